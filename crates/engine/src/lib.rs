@@ -1,0 +1,35 @@
+//! Every rule of Kessai, and all of its SQL.
+//!
+//! An operation is a method of [`Engine`]. It takes an authenticated [`Actor`], checks the
+//! permission, and commits its change together with the audit entries that describe it.
+
+mod actor;
+mod audit;
+mod clock;
+mod crypto;
+mod db;
+mod engine;
+mod error;
+mod leases;
+mod limits;
+mod reviews;
+mod runs;
+mod sessions;
+mod timers;
+mod tokens;
+mod users;
+mod vault;
+mod wake;
+
+pub use actor::Actor;
+pub use audit::{AuditEntry, BrokenChain, ChainVerifier};
+pub use clock::Clock;
+pub use engine::{Config, Engine};
+pub use error::{Conflict, Error, Result};
+pub use runs::RunList;
+pub use sessions::StoredSession;
+pub use tokens::{TokenHolder, TokenInfo};
+pub use users::{Member, Password};
+
+/// Every installation starts with this project.
+pub const DEFAULT_PROJECT: &str = "default";

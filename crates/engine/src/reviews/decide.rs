@@ -1,0 +1,131 @@
+use kessai_model::{
+    Decision, DecisionRequest, Permission, Review, ReviewId, ReviewStatus, RunId, Verdict,
+};
+use serde_json::json;
+
+use super::StoredReview;
+use super::expire::expiry;
+use crate::crypto::sha256;
+use crate::db::{Doc, Tx, sql};
+use crate::limits::{MESSAGE_BYTES, check_size, refuse_unused};
+use crate::runs::RunHead;
+use crate::{Actor, Conflict, Engine, Error, Result};
+
+impl Engine {
+    /// Settles a review in the actor's name. Of any number of different decisions, one wins.
+    pub async fn decide(
+        &self,
+        actor: &Actor,
+        id: &ReviewId,
+        request: DecisionRequest,
+    ) -> Result<Review> {
+        let DecisionRequest { verdict, digest, arguments, message } = request;
+        let message = message.filter(|message| !message.trim().is_empty());
+        check_size("message", message.as_ref().map_or(0, String::len), MESSAGE_BYTES)?;
+        if verdict == Verdict::Reject {
+            refuse_unused(&[("arguments", arguments.is_some())], "a rejection")?;
+        }
+        let edit = match arguments {
+            Some(arguments) => self.check_edit(actor, id, &digest, arguments.0).await?,
+            None => None,
+        };
+
+        let mut tx = self.db.begin().await?;
+        let StoredReview { mut review, requested_by, .. } =
+            StoredReview::load(&mut tx, actor, Permission::Decide, id).await?;
+        if digest != review.digest {
+            return Err(Conflict::StaleDigest.into());
+        }
+        let decision = Decision {
+            verdict,
+            by: actor.identity(),
+            at: tx.now,
+            digest,
+            arguments: edit,
+            message,
+        };
+        if review.status != ReviewStatus::Pending {
+            tx.commit().await?;
+            return match &review.decision {
+                Some(earlier) if *earlier == (Decision { at: earlier.at, ..decision }) => {
+                    Ok(review)
+                }
+                _ => Err(Conflict::AlreadySettled(review.status).into()),
+            };
+        }
+        if tx.now >= review.deadline {
+            let (expiry, expired) = (expiry(tx.now, review.digest.clone()), ReviewStatus::Expired);
+            record(&mut tx, &Actor::deadline(), &Subject::from(&review), expired, &expiry).await?;
+            tx.commit().await?;
+            return Err(Conflict::AlreadySettled(expired).into());
+        }
+
+        review.status = match verdict {
+            Verdict::Reject => ReviewStatus::Rejected,
+            Verdict::Approve if actor.is(requested_by.as_deref()) => {
+                return Err(Error::Forbidden("nobody approves a call that they requested".into()));
+            }
+            Verdict::Approve => match &review.problem {
+                Some(problem) if decision.arguments.is_none() => {
+                    let cause =
+                        format!("cannot be approved as they are: {problem}. Edit or reject");
+                    return Err(Error::invalid("arguments", cause));
+                }
+                _ => ReviewStatus::Approved,
+            },
+        };
+        record(&mut tx, actor, &Subject::from(&review), review.status, &decision).await?;
+        tx.commit().await?;
+        review.decision = Some(decision);
+        Ok(review)
+    }
+}
+
+/// Enough of a pending review to settle it.
+#[derive(sqlx::FromRow)]
+pub(super) struct Subject {
+    pub id: ReviewId,
+    pub run_id: RunId,
+    pub project: String,
+    pub tool: String,
+    pub digest: String,
+}
+
+impl From<&Review> for Subject {
+    fn from(review: &Review) -> Self {
+        Self {
+            id: review.id.clone(),
+            run_id: review.run_id.clone(),
+            project: review.project.clone(),
+            tool: review.tool.clone(),
+            digest: review.digest.clone(),
+        }
+    }
+}
+
+/// Stores a decision, and makes the run ready if that was its last pending review.
+pub(super) async fn record(
+    tx: &mut Tx,
+    actor: &Actor,
+    review: &Subject,
+    status: ReviewStatus,
+    decision: &Decision,
+) -> Result<()> {
+    sql!(
+        "UPDATE reviews SET status = $2, decision = $3 WHERE id = $1",
+        &review.id,
+        status,
+        Doc(decision)
+    )
+    .execute(&mut *tx)
+    .await?;
+    let detail = json!({
+        "run": review.run_id,
+        "tool": review.tool,
+        "digest": decision.digest,
+        "edited_arguments_sha256": decision.arguments.as_ref().map(sha256),
+        "message": decision.message,
+    });
+    tx.audit(actor, Some(&review.project), format_args!("review.{status}"), &review.id, detail);
+    RunHead::resume_if_decided(tx, actor, &review.run_id).await
+}

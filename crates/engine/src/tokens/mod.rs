@@ -1,0 +1,10 @@
+//! API tokens. Each belongs to one project, and to an agent or a person.
+
+mod authenticate;
+mod create;
+mod list;
+mod revoke;
+
+pub use create::TokenHolder;
+pub use list::TokenInfo;
+pub(crate) use revoke::revoke_tokens_of;

@@ -1,0 +1,43 @@
+use kessai_model::{Permission, TokenId, UserId};
+use serde_json::json;
+
+use crate::db::{Tx, sql};
+use crate::{Actor, Engine, Error, Result};
+
+impl Engine {
+    /// The token is refused from the next request on.
+    pub async fn revoke_token(&self, actor: &Actor, id: &TokenId) -> Result<()> {
+        let mut tx = self.db.begin().await?;
+        let find = sql!("SELECT project FROM tokens WHERE id = $1 AND revoked_at IS NULL", id);
+        let (project,): (String,) =
+            find.optional(&mut tx).await?.ok_or(Error::NotFound("token"))?;
+        actor.check(Permission::Manage, &project, "token")?;
+        revoke(&mut tx, actor, id, &project).await?;
+        tx.commit().await
+    }
+}
+
+pub async fn revoke_tokens_of(
+    tx: &mut Tx,
+    actor: &Actor,
+    user: &UserId,
+    project: &str,
+) -> Result<()> {
+    let tokens: Vec<(TokenId,)> = sql!(
+        "SELECT id FROM tokens WHERE user_id = $1 AND project = $2 AND revoked_at IS NULL",
+        user,
+        project
+    )
+    .all(&mut *tx)
+    .await?;
+    for (id,) in tokens {
+        revoke(tx, actor, &id, project).await?;
+    }
+    Ok(())
+}
+
+async fn revoke(tx: &mut Tx, actor: &Actor, id: &TokenId, project: &str) -> Result<()> {
+    sql!("UPDATE tokens SET revoked_at = $2 WHERE id = $1", id, tx.now).execute(&mut *tx).await?;
+    tx.audit(actor, Some(project), "token.revoked", id, json!({}));
+    Ok(())
+}

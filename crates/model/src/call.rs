@@ -1,0 +1,70 @@
+use crate::json::Node;
+use crate::word::words;
+use crate::{GuardrailResult, Json};
+
+words! {
+    CallKind {
+        /// A function tool, or a tool of an MCP server that the app itself calls.
+        Function = "function",
+        /// A tool of an MCP server that the model's provider calls.
+        HostedMcp = "hosted_mcp",
+        Shell = "shell",
+        ApplyPatch = "apply_patch",
+        Computer = "computer",
+        /// A tool whose input is free text.
+        Custom = "custom",
+    }
+}
+
+/// An interrupted tool call, with all that is known about it at intake.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    pub agent: Option<String>,
+    pub tool: String,
+    pub kind: CallKind,
+    pub call_id: Option<String>,
+    pub mcp_server: Option<String>,
+    pub arguments: String,
+    pub description: Option<String>,
+    pub schema: Option<Json>,
+    pub before: Option<Json>,
+    pub guardrails: Vec<GuardrailResult>,
+}
+
+impl CallKind {
+    /// Whether a tool of this kind would receive the same from both texts.
+    pub fn same_arguments(self, left: &str, right: &str) -> bool {
+        if left == right {
+            return true;
+        }
+        let (Ok(left), Ok(right)) = (Node::parse(left), Node::parse(right)) else { return false };
+        // Different halves of surrogate pairs all read as U+FFFD, so it proves no equality.
+        self != Self::Custom
+            && !left.to_string().contains(char::REPLACEMENT_CHARACTER)
+            && left.sorted() == right.sorted()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spacing_and_key_order_matter_only_in_free_text() {
+        let (left, right) = (r#"{"a":1,"b":[2]}"#, r#"{ "b": [2], "a": 1 }"#);
+        assert!(CallKind::Shell.same_arguments(left, right));
+        assert!(!CallKind::Custom.same_arguments(left, right));
+    }
+
+    #[test]
+    fn values_that_only_look_alike_differ() {
+        for (left, right) in [
+            (r#"{"a":1}"#, r#"{"a":"1"}"#),
+            (r#"{"a":2}"#, r#"{"a":1,"a":2}"#),
+            ("[12345678901234567891]", "[12345678901234567892]"),
+            (r#"["\ud83d"]"#, r#"["\ud83e"]"#),
+        ] {
+            assert!(!CallKind::Function.same_arguments(left, right), "{left} {right}");
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Retells a state's history. Only what the model saw or said is used.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use kessai_model::json::text_of;
+use kessai_model::{Step, Transcript};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::calls::{CallView, canonical};
+use crate::layout::{Agent, Raw, RawItem, State, parse, text};
+
+pub fn append(transcript: &mut Transcript, state: &State<'_>) {
+    let mut teller = Teller { transcript, tools_by_call_id: HashMap::new() };
+    if let Some(input) = state.original_input {
+        match parse::<Vec<RawItem>>(input.get()) {
+            Ok(items) => items.iter().for_each(|item| teller.tell(item, None)),
+            Err(_) => teller.transcript.push(Step::Message {
+                role: "user".into(),
+                agent: None,
+                text: text_of(input).into_owned(),
+            }),
+        }
+    }
+    for item in &state.generated_items {
+        let name = |agent: &Option<Agent>| agent.as_ref().map(|agent| agent.name().into_owned());
+        match text(item.kind).as_deref() {
+            // Each of these repeats another item.
+            Some("tool_approval_item" | "handoff_call_item") => {}
+            Some("handoff_output_item") => teller.transcript.push(Step::Handoff {
+                from: name(&item.source_agent).unwrap_or_default(),
+                to: name(&item.target_agent).unwrap_or_default(),
+            }),
+            Some("message_output_item") => teller.tell(&item.raw_item, name(&item.agent)),
+            _ => teller.tell(&item.raw_item, None),
+        }
+    }
+}
+
+struct Teller<'t> {
+    transcript: &'t mut Transcript,
+    tools_by_call_id: HashMap<String, String>,
+}
+
+impl Teller<'_> {
+    fn tell(&mut self, item: &RawItem<'_>, agent: Option<String>) {
+        let step = if let Some(call) = CallView::of(item) {
+            let arguments = call.arguments().unwrap_or_else(|_| call.payload.get().to_owned());
+            self.tools_by_call_id.insert(call.id.into(), call.name.to_string());
+            Step::Call { tool: call.name.into(), arguments }
+        } else if let (Some(role), Some(content)) = (text(item.role), item.content) {
+            Step::Message { role: role.into(), agent, text: content_text(content) }
+        } else if let Some(output) = item.output {
+            let called = text(item.call_id).and_then(|id| self.tools_by_call_id.get(&*id));
+            let tool = called.cloned().or_else(|| text(item.name).map(Into::into));
+            Step::Output { tool, text: content_text(output) }
+        } else {
+            return;
+        };
+        self.transcript.push(step);
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct Part<'a> {
+    #[serde(rename = "type")]
+    kind: Raw<'a>,
+    text: Raw<'a>,
+    refusal: Raw<'a>,
+}
+
+/// Content is a string, one part, or a list of parts.
+fn content_text(content: &RawValue) -> String {
+    let parts = parse::<Vec<&RawValue>>(content.get()).ok().unwrap_or(vec![content]);
+    parts.into_iter().map(part_text).collect::<Vec<_>>().join("\n")
+}
+
+fn part_text(raw: &RawValue) -> Cow<'_, str> {
+    const MEDIA: [&str; 4] = ["image", "screenshot", "audio", "file"];
+
+    if !raw.get().starts_with('{') {
+        return text_of(raw);
+    }
+    let part: Option<Part> = parse(raw.get()).ok();
+    let said = part.as_ref().and_then(|part| text(part.text.or(part.refusal)));
+    let kind = part.and_then(|part| text(part.kind)).unwrap_or_default();
+    said.unwrap_or_else(|| match MEDIA.iter().find(|medium| kind.contains(**medium)) {
+        Some(medium) => format!("[{medium}]").into(),
+        None => canonical(raw, "").map_or(raw.get().into(), |json| json.as_str().to_owned().into()),
+    })
+}
