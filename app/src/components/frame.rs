@@ -1,0 +1,120 @@
+//! The bar around every signed-in page.
+
+use kessai_model::{Membership, Role, Timestamp};
+use leptos::prelude::*;
+use leptos::server_fn::ServerFn;
+use serde::{Deserialize, Serialize};
+
+use crate::error::Refusal;
+use crate::links::Filter;
+
+const MOST_COUNTED: i64 = 999;
+
+/// Who is looking, at which project, and when.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Viewer {
+    pub email: String,
+    pub memberships: Vec<Membership>,
+    pub project: String,
+    pub pending: i64,
+    pub now: Timestamp,
+}
+
+impl Viewer {
+    /// An empty `project` means the person's own.
+    #[cfg(feature = "ssr")]
+    pub async fn load(
+        engine: &kessai_engine::Engine,
+        actor: &kessai_engine::Actor,
+        project: &str,
+    ) -> Result<Self, Refusal> {
+        let asked = Some(project).filter(|project| !project.is_empty());
+        let project = actor.project(asked, kessai_model::Permission::Read)?;
+        Ok(Self {
+            email: actor.name().to_owned(),
+            memberships: actor.memberships().to_vec(),
+            pending: engine.count_pending(actor, &project, MOST_COUNTED + 1).await?,
+            project,
+            now: engine.now(),
+        })
+    }
+
+    pub fn role(&self) -> Option<Role> {
+        self.memberships.iter().find(|of| of.project == self.project).map(|of| of.role)
+    }
+
+    /// The start of any list in this project. It is named only if there is a choice.
+    pub fn home(&self) -> Filter {
+        Filter::of_project(if self.memberships.len() > 1 { &self.project } else { "" })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Section {
+    Queue,
+    Runs,
+}
+
+impl Section {
+    fn path(self) -> &'static str {
+        match self {
+            Self::Queue => "/",
+            Self::Runs => "/runs",
+        }
+    }
+}
+
+#[component]
+pub fn Frame(viewer: Viewer, section: Section, children: Children) -> AnyView {
+    let tab = |to: Section, label: String| {
+        let current = (to == section).then_some("page");
+        view! { <a href=viewer.home().at(to.path()) class:current=to == section aria-current=current>{label}</a> }
+    };
+    let queue = match viewer.pending {
+        0 => "Queue".to_owned(),
+        pending if pending > MOST_COUNTED => format!("Queue {MOST_COUNTED}+"),
+        pending => format!("Queue {pending}"),
+    };
+    let (queue, runs) = (tab(Section::Queue, queue), tab(Section::Runs, "Runs".into()));
+    let projects = viewer.memberships.iter().map(|Membership { project, role }| {
+        // A full load, which also closes the menu.
+        view! {
+            <a rel="external" href=Filter::of_project(project).at(section.path())>
+                {project.clone()}
+                <span class="aside">{role.as_str()}</span>
+            </a>
+        }
+    });
+    let projects = projects.collect_view();
+    view! {
+        <div class="frame">
+            <header class="top-bar">
+                <a class="brand" href=viewer.home().at("/")>"Kessai"</a>
+                <nav aria-label="Sections">{queue}{runs}</nav>
+                <details class="menu" name="menu">
+                    <summary title="Project">{viewer.project}</summary>
+                    <div>{projects}</div>
+                </details>
+                <details class="menu account" name="menu">
+                    <summary>{viewer.email}</summary>
+                    // A plain form: leaving the page also drops all that it had loaded.
+                    <form method="post" action=SignOut::PATH>
+                        <button>"Sign out"</button>
+                    </form>
+                </details>
+            </header>
+            {children()}
+        </div>
+    }
+    .into_any()
+}
+
+#[server(prefix = "/ui", endpoint = "sign_out")]
+async fn sign_out() -> Result<(), Refusal> {
+    crate::request::anyone(async |request| {
+        request.end_session().await?;
+        request.go_to("/login");
+        Ok(())
+    })
+    .await
+}

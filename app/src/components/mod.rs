@@ -1,0 +1,25 @@
+mod decision_bar;
+mod fields;
+mod form;
+mod frame;
+mod guardrails;
+mod loaded;
+mod outcome;
+mod pill;
+mod queue_list;
+mod text;
+mod time;
+mod transcript;
+
+pub use decision_bar::{Decide, DecisionBar};
+pub use fields::{Fields, JsonValue};
+pub use form::{Credentials, form_refusal};
+pub use frame::{Frame, Section, Viewer};
+pub use guardrails::Guardrails;
+pub use loaded::{loaded, refused};
+pub use outcome::Outcome;
+pub use pill::{Tone, chip, pill, review_status, run_status};
+pub use queue_list::{QueueData, QueueList};
+pub use text::{agent_text, folded_text};
+pub use time::{ago, span};
+pub use transcript::Steps;

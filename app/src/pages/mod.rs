@@ -1,0 +1,17 @@
+//! One file for each page, with the server function that loads it.
+
+mod missing;
+mod queue;
+mod review;
+mod run;
+mod runs;
+mod setup;
+mod sign_in;
+
+pub use missing::Missing;
+pub use queue::Queue;
+pub use review::ReviewDesk;
+pub use run::RunDetail;
+pub use runs::Runs;
+pub use setup::Setup;
+pub use sign_in::SignInPage;

@@ -1,0 +1,276 @@
+use kessai_model::json::Node;
+use kessai_model::reveal::has_hidden;
+use kessai_model::{
+    CallKind, GuardrailResult, Permission, Review, ReviewId, ReviewStatus, RunStatus, Transcript,
+};
+use leptos::prelude::*;
+use leptos::server_fn::codec::GetUrl;
+use leptos_meta::Title;
+use leptos_router::hooks::use_params_map;
+use serde::{Deserialize, Serialize};
+
+use crate::components::{
+    Decide, DecisionBar, Fields, Frame, Guardrails, JsonValue, Outcome, QueueData, QueueList,
+    Section, Steps, Tone, agent_text, folded_text, form_refusal, loaded, pill, review_status,
+    run_status, span,
+};
+use crate::error::Refusal;
+use crate::links::{self, Filter};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Desk {
+    queue: QueueData,
+    review: Review,
+    run: RunContext,
+    is_own_request: bool,
+}
+
+/// What a reviewer needs to know of the run around a call.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct RunContext {
+    status: RunStatus,
+    requested_by: Option<String>,
+    /// The results that are not known to be about any one call.
+    guardrails: Vec<GuardrailResult>,
+    other_calls: Vec<(ReviewId, String, ReviewStatus)>,
+    earlier_steps: usize,
+    latest_steps: Transcript,
+}
+
+#[component]
+pub fn ReviewDesk() -> impl IntoView {
+    let (params, filter) = (use_params_map(), Filter::in_url());
+    let id = Memo::new(move |_| params.read().get("id").unwrap_or_default());
+    let data =
+        Resource::new(move || (id.get(), filter.get()), |(id, filter)| load_review(id, filter));
+
+    let decide = ServerAction::<Decide>::new();
+    // After any other failure the page stays as it is, and so does the typed message.
+    let reload_if_settled = move |outcome: &Option<_>, _: Option<&_>, _| {
+        if matches!(outcome, Some(Ok(()) | Err(Refusal::Conflict))) {
+            data.refetch();
+        }
+    };
+    Effect::watch(move || decide.value().get(), reload_if_settled, false);
+    Effect::watch(move || id.track(), move |_, _, _| decide.value().set(None), false);
+    view! {
+        <Title text="Review" />
+        {loaded(data, move |desk| page(desk, decide))}
+    }
+}
+
+fn page(desk: Desk, decide: ServerAction<Decide>) -> AnyView {
+    let (heading, footer) = (heading(&desk), footer(&desk, decide));
+    let Desk { queue, review, run, .. } = desk;
+    let (viewer, open) = (queue.viewer.clone(), Some(review.id.clone()));
+    let outcome = (review.status != ReviewStatus::Pending).then(|| {
+        let (review, now) = (review.clone(), viewer.now);
+        view! { <section class="card" aria-label="Decision"><Outcome review now /></section> }
+    });
+    let (arguments, history) = (arguments(&review), history(&review, &run));
+    let before = review.before.map(|json| {
+        view! {
+            <section class="card">
+                <header><h2>"The record as it stands"</h2></header>
+                <JsonValue json />
+            </section>
+        }
+    });
+    view! {
+        <Frame viewer section=Section::Queue>
+            <div class="desk open">
+                <QueueList data=queue open />
+                <main class="review">
+                    <div class="sheet">
+                        {heading}
+                        <div class="columns">
+                            <div class="stack">
+                                {outcome}
+                                {arguments}
+                                {before}
+                                <Guardrails heading="Guardrails on this call" results=review.guardrails />
+                                <Guardrails heading="Guardrails in this run" results=run.guardrails />
+                            </div>
+                            <div class="stack">{other_calls(run.other_calls)}{history}</div>
+                        </div>
+                    </div>
+                    <footer>{form_refusal(decide.value().into())}{footer}</footer>
+                </main>
+            </div>
+        </Frame>
+    }
+    .into_any()
+}
+
+fn heading(Desk { queue, review, run, .. }: &Desk) -> AnyView {
+    let results = review.guardrails.iter().chain(&run.guardrails);
+    let tripped = match results.filter(|result| result.tripped).count() {
+        0 => None,
+        1 => Some("1 guardrail tripped".to_owned()),
+        count => Some(format!("{count} guardrails tripped")),
+    };
+    let standing = match review.status {
+        ReviewStatus::Pending => {
+            format!("Rejected automatically in {}", span(review.deadline.since(queue.viewer.now)))
+                .into_any()
+        }
+        status => review_status(status),
+    };
+    let facts = [
+        ("", review.agent.as_deref()),
+        ("MCP server ", review.mcp_server.as_deref()),
+        ("workflow ", Some(&review.workflow)),
+        ("for ", run.requested_by.as_deref()),
+    ];
+    let facts = facts.map(|(label, fact)| {
+        fact.map(|fact| view! { <li>{(!label.is_empty()).then_some(label)}{agent_text(fact)}</li> })
+    });
+    view! {
+        <header class="page-heading">
+            <div class="title">
+                <h1 class="tool">{agent_text(&review.tool)}</h1>
+                {tripped.map(|label| pill(Tone::Warning, label))}
+                {hides_characters(review).then(|| pill(Tone::Warning, "hidden character"))}
+                <span class="aside">{standing}</span>
+            </div>
+            {review.description.as_deref().map(|text| view! { <div class="description">{folded_text(text)}</div> })}
+            <ul class="facts">{facts}</ul>
+        </header>
+    }
+    .into_any()
+}
+
+fn hides_characters(review: &Review) -> bool {
+    let in_node = |node: &Node| match node {
+        Node::String(text) => has_hidden(text),
+        Node::Object(fields) => fields.iter().any(|(key, _)| has_hidden(key)),
+        _ => false,
+    };
+    has_hidden(&review.tool)
+        || match Node::parse(&review.arguments) {
+            Ok(root) => root.walk().any(in_node),
+            Err(_) => has_hidden(&review.arguments),
+        }
+}
+
+fn arguments(review: &Review) -> AnyView {
+    let problem = review.problem.as_ref().map(|problem| {
+        view! {
+            <p class="notice bad">
+                "The tool would not receive these arguments as shown: "{agent_text(&problem.to_string())}
+                ". They cannot be approved as they are."
+            </p>
+        }
+    });
+    let raw = view! { <div class="code">{agent_text(&review.arguments)}</div> };
+    let body = match review.kind {
+        CallKind::Custom => raw.into_any(),
+        _ => view! {
+            <Fields text=review.arguments.clone() />
+            <details class="raw"><summary>"Raw text"</summary>{raw}</details>
+        }
+        .into_any(),
+    };
+    view! {
+        <section class="card arguments">
+            <header>
+                <h2>"Arguments"</h2>
+                <span class="aside">{review.kind.as_str().replace('_', " ")}" call"</span>
+            </header>
+            {problem}
+            {body}
+        </section>
+    }
+    .into_any()
+}
+
+fn other_calls(calls: Vec<(ReviewId, String, ReviewStatus)>) -> Option<AnyView> {
+    if calls.is_empty() {
+        return None;
+    }
+    let rows = calls.into_iter().map(|(id, tool, status)| {
+        view! { <p class="row"><a class="tool" href=links::review(&id)>{agent_text(&tool)}</a>" "{review_status(status)}</p> }
+    });
+    let card = view! {
+        <section class="card">
+            <header><h2>"Also in this pause"</h2></header>
+            {rows.collect_view()}
+            <p class="row quiet">"The run resumes when all are decided."</p>
+        </section>
+    };
+    Some(card.into_any())
+}
+
+fn history(review: &Review, run: &RunContext) -> AnyView {
+    let earlier = (run.earlier_steps > 0).then(|| {
+        view! { <p class="row quiet">{format!("Earlier steps on the run’s page: {}", run.earlier_steps)}</p> }
+    });
+    view! {
+        <section class="card">
+            <header>
+                <h2>"Run so far"</h2>
+                <a class="aside" href=links::run(&review.run_id)>"Open run"</a>
+            </header>
+            {earlier}
+            <Steps transcript=run.latest_steps.clone() />
+            <p class="row quiet">"The run is now "{run_status(run.status)}</p>
+        </section>
+    }
+    .into_any()
+}
+
+fn footer(
+    Desk { queue, review, is_own_request, .. }: &Desk,
+    action: ServerAction<Decide>,
+) -> AnyView {
+    let note = |words: &'static str| view! { <p class="notice">{words}</p> };
+    if review.status != ReviewStatus::Pending {
+        let next = queue.page.reviews.iter().find(|other| other.status == ReviewStatus::Pending);
+        // On the left, where the second click of a double click cannot land on it.
+        return next
+            .map(|next| queue.filter.at(&links::review(&next.id)))
+            .map(|href| view! { <div class="decision-bar"><a class="button" href=href>"Next call"</a></div> })
+            .into_any();
+    }
+    if !queue.viewer.role().is_some_and(|role| role.allows(Permission::Decide)) {
+        return note("Your role lets you read calls, but not decide them.").into_any();
+    }
+    let may_approve = review.problem.is_none() && !is_own_request;
+    view! {
+        {is_own_request.then(|| note("You requested this call, so someone else must approve it."))}
+        <DecisionBar action id=review.id.clone() digest=review.digest.clone() may_approve />
+    }
+    .into_any()
+}
+
+#[server(prefix = "/ui", endpoint = "review", input = GetUrl)]
+async fn load_review(id: String, #[server(default)] filter: Filter) -> Result<Desk, Refusal> {
+    const LATEST_STEPS: usize = 20;
+
+    crate::request::signed_in(async move |engine, actor| {
+        let review = engine.review(&actor, &id.parse().map_err(|_| Refusal::NotFound)?).await?;
+        let filter = Filter { project: review.project.clone(), ..filter };
+        let queue = QueueData::load(&engine, &actor, filter).await?;
+        let run = engine.run(&actor, &review.run_id).await?;
+        let mut steps = engine.transcript(&actor, &run.id, review.pause).await?;
+
+        let earlier_steps = steps.len().saturating_sub(LATEST_STEPS);
+        let of_calls: Vec<_> =
+            run.reviews.iter().flat_map(|call| call.guardrails.clone()).collect();
+        let others = run
+            .reviews
+            .into_iter()
+            .filter(|call| call.pause == review.pause && call.id != review.id);
+        let is_own_request = actor.is(run.requested_by.as_deref());
+        let run = RunContext {
+            status: run.status,
+            requested_by: run.requested_by,
+            guardrails: GuardrailResult::without(run.guardrails, &of_calls),
+            other_calls: others.map(|call| (call.id, call.tool, call.status)).collect(),
+            earlier_steps,
+            latest_steps: steps.split_off(earlier_steps),
+        };
+        Ok(Desk { queue, review, run, is_own_request })
+    })
+    .await
+}

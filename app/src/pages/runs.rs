@@ -1,0 +1,112 @@
+use kessai_model::{RunSummary, Timestamp};
+use leptos::prelude::*;
+use leptos::server_fn::codec::GetUrl;
+use leptos_meta::Title;
+use serde::{Deserialize, Serialize};
+
+use crate::components::{Frame, Section, Viewer, agent_text, ago, chip, loaded, run_status};
+use crate::error::Refusal;
+use crate::links::{self, Filter};
+
+const STATUSES: [(&str, &str); 9] = [
+    ("All", ""),
+    ("Paused", "paused"),
+    ("Ready", "ready"),
+    ("Running", "running"),
+    ("Stuck", "stuck"),
+    ("Completed", "completed"),
+    ("Blocked", "blocked"),
+    ("Failed", "failed"),
+    ("Cancelled", "cancelled"),
+];
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RunsData {
+    viewer: Viewer,
+    filter: Filter,
+    runs: Vec<RunSummary>,
+    next_cursor: Option<String>,
+}
+
+#[component]
+pub fn Runs() -> impl IntoView {
+    let filter = Filter::in_url();
+    let data = Resource::new(move || filter.get(), load_runs);
+    view! {
+        <Title text="Runs" />
+        {loaded(data, page)}
+    }
+}
+
+fn page(RunsData { viewer, filter, runs, next_cursor }: RunsData) -> AnyView {
+    let chips = STATUSES.map(|(label, status)| {
+        chip(label, filter.with_status(status).at("/runs"), filter.status == status)
+    });
+    let more = next_cursor.map(|cursor| {
+        view! { <a class="more" href=filter.with_cursor(&cursor).at("/runs")>"Older runs"</a> }
+    });
+    let table = if runs.is_empty() {
+        view! { <p class="nothing">"No runs here."</p> }.into_any()
+    } else {
+        let rows = runs.iter().map(|run| row(run, viewer.now)).collect_view();
+        view! {
+            <table class="runs">
+                <thead>
+                    <tr>
+                        <th>"Workflow"</th>
+                        <th>"Status"</th>
+                        <th>"Latest call"</th>
+                        <th>"Requested by"</th>
+                        <th>"Started"</th>
+                    </tr>
+                </thead>
+                <tbody>{rows}</tbody>
+            </table>
+        }
+        .into_any()
+    };
+    view! {
+        <Frame viewer section=Section::Runs>
+            <main class="sheet">
+                <header class="page-heading">
+                    <h1>"Runs"</h1>
+                    <div class="chips">{chips}</div>
+                </header>
+                <div class="card">{table}{more}</div>
+            </main>
+        </Frame>
+    }
+    .into_any()
+}
+
+fn row(run: &RunSummary, now: Timestamp) -> AnyView {
+    view! {
+        <tr>
+            <td><a href=links::run(&run.id)>{agent_text(&run.workflow)}</a></td>
+            <td>{run_status(run.status)}</td>
+            <td class="call">
+                <span class="tool">{run.tool.as_deref().map(agent_text)}</span>" "
+                {run.summary.as_deref().map(agent_text)}
+            </td>
+            <td>{run.requested_by.as_deref().map(agent_text)}</td>
+            <td>{ago(run.created_at, now)}</td>
+        </tr>
+    }
+    .into_any()
+}
+
+#[server(prefix = "/ui", endpoint = "runs", input = GetUrl)]
+async fn load_runs(#[server(default)] filter: Filter) -> Result<RunsData, Refusal> {
+    crate::request::signed_in(async move |engine, actor| {
+        let viewer = Viewer::load(&engine, &actor, &filter.project).await?;
+        let query = kessai_model::RunQuery {
+            project: Some(viewer.project.clone()),
+            status: links::parsed(&filter.status)?,
+            cursor: links::parsed(&filter.cursor)?,
+            ..Default::default()
+        };
+        let list = engine.run_summaries(&actor, &query).await?;
+        Ok(RunsData { viewer, filter, runs: list.runs, next_cursor: list.next_cursor })
+    })
+    .await
+}

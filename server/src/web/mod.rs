@@ -1,0 +1,53 @@
+//! What browsers talk to: pages, server functions and assets.
+
+mod assets;
+mod sessions;
+mod shell;
+
+use std::sync::LazyLock;
+
+use axum::Router;
+use axum::extract::Request;
+use axum::routing::{MethodFilter, get, on};
+use kessai_app::App;
+use kessai_engine::Engine;
+use leptos::prelude::provide_context;
+use leptos::server_fn::axum::server_fn_paths;
+use leptos_axum::{
+    generate_route_list, handle_server_fns_with_context, render_app_async_with_context,
+};
+use tower_http::compression::{CompressionLayer, CompressionLevel};
+use tower_http::csrf::CsrfLayer;
+use tower_http::limit::RequestBodyLimitLayer;
+
+const FORM_BYTES: usize = 1024 * 1024;
+
+/// Listing routes suppresses resources across the process while it lasts, so it is done once.
+static PAGES: LazyLock<Vec<String>> =
+    LazyLock::new(|| generate_route_list(App).iter().map(|page| page.path().to_owned()).collect());
+
+pub fn router(engine: Engine, https: bool) -> Router {
+    let context = {
+        let engine = engine.clone();
+        move || provide_context(engine.clone())
+    };
+    // Each page is sent whole, so it can be read and acted on before any script arrives.
+    let render = render_app_async_with_context(context.clone(), shell::shell);
+    let render = move |request: Request| render(request);
+    let call = move |request: Request| handle_server_fns_with_context(context.clone(), request);
+
+    let mut router = Router::new().fallback_service(get(render.clone()));
+    for page in PAGES.iter() {
+        router = router.route(page, get(render.clone()));
+    }
+    for (path, method) in server_fn_paths() {
+        let method = MethodFilter::try_from(method).expect("server functions use GET or POST");
+        router = router.route(path, on(method, call.clone()));
+    }
+    router
+        .layer(sessions::layer(engine, https))
+        .layer(CsrfLayer::new())
+        .layer(RequestBodyLimitLayer::new(FORM_BYTES))
+        .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
+        .merge(assets::router())
+}
