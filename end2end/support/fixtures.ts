@@ -1,0 +1,84 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+import { test as base, expect } from "@playwright/test";
+
+import { Api } from "./api.ts";
+import { BrowserErrors } from "./browser-errors.ts";
+import { Desk } from "./desk.ts";
+import { Example } from "./example.ts";
+import { type Person, Server } from "./server.ts";
+
+interface Fixtures {
+  /** This test's own server, on an empty folder. Its audit log must end up intact and not empty. */
+  kessai: Server;
+  /** Fails the test on any error in the browser that it has not declared. */
+  browserErrors: BrowserErrors;
+  /** The pages, with nobody signed in. */
+  signedOut: Desk;
+  /** The pages, with `reviewer` signed in. */
+  desk: Desk;
+  reviewer: Person;
+  /** The API with an agent's token. */
+  agent: Api;
+  /** The API as a second person, `lead@example.com`. */
+  colleague: Api;
+  /** The TypeScript adapter's example, pointed at this test's server. */
+  example: Example;
+}
+
+export const test = base.extend<Fixtures>({
+  kessai: async ({}, use, testInfo) => {
+    const data = await mkdtemp(join(tmpdir(), "kessai-end2end-"));
+    const server = new Server(data);
+    try {
+      await server.start();
+      await use(server);
+      await server.command(["audit", "verify"]);
+    } finally {
+      await server.kill();
+      await rm(data, { recursive: true });
+      await testInfo.attach("server log", { body: server.log });
+    }
+  },
+
+  baseURL: ({ kessai }, use) => use(kessai.url),
+
+  browserErrors: [
+    async ({ context }, use) => {
+      const errors = new BrowserErrors();
+      await errors.watch(context);
+      await use(errors);
+      await errors.check();
+    },
+    { auto: true },
+  ],
+
+  signedOut: ({ page }, use) => use(new Desk(page)),
+
+  desk: async ({ signedOut, context, reviewer }, use) => {
+    await expect(await context.request.post("/ui/sign_in", { form: { ...reviewer } })).toBeOK();
+    await use(signedOut);
+  },
+
+  reviewer: async ({ kessai }, use) => {
+    await use(await kessai.addUser("reviewer"));
+  },
+
+  agent: async ({ kessai }, use) => {
+    await use(new Api(kessai.url, await kessai.agentToken()));
+  },
+
+  colleague: async ({ kessai }, use) => {
+    await use(new Api(kessai.url, await kessai.userToken(await kessai.addUser("lead"))));
+  },
+
+  example: async ({ kessai }, use) => {
+    const example = new Example(kessai.url, await kessai.agentToken());
+    await use(example);
+    await example.killAll();
+  },
+});
+
+export { expect };
