@@ -23,7 +23,7 @@ pub fn DecisionBar(
                     name="message"
                     rows="1"
                     maxlength="10000"
-                    placeholder="Message (a rejection’s goes to the agent)"
+                    placeholder="Message (sent to the agent if you reject)"
                     aria-label="Message"
                 ></textarea>
                 <button class="button danger" name="verdict" value="reject" disabled=move || action.pending().get()>

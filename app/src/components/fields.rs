@@ -25,10 +25,11 @@ pub fn Fields(text: String) -> AnyView {
 /// An output or other JSON value: prose if it is a string, and otherwise its fields.
 #[component]
 pub fn JsonValue(json: Json) -> AnyView {
-    if json.as_str().starts_with('"') {
-        view! { <div class="prose">{agent_text(&json.to_text())}</div> }.into_any()
-    } else {
-        view! { <Fields text=json.as_str().to_owned() /> }.into_any()
+    match json.as_str().starts_with('"').then(|| Node::parse(json.as_str())) {
+        Some(Ok(Node::String(text))) => {
+            view! { <div class="prose">{agent_text(&text)}</div> }.into_any()
+        }
+        _ => view! { <Fields text=json.as_str().to_owned() /> }.into_any(),
     }
 }
 
@@ -45,7 +46,8 @@ fn value(node: &Node, depth: usize) -> AnyView {
             table("object", fields.iter().map(|(key, node)| row(key, node)).collect())
         }
         Node::Array(items) if !items.is_empty() && depth < DEEPEST_TABLE => {
-            let rows = items.iter().enumerate().map(|(index, node)| row(&index.to_string(), node));
+            let rows =
+                items.iter().enumerate().map(|(index, node)| row(&format!("[{index}]"), node));
             table("list", rows.collect())
         }
         // The quotes tell "1" from 1, and show where a string's spaces end.

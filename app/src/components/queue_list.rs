@@ -67,15 +67,7 @@ pub fn QueueList(data: QueueData, open: Option<ReviewId>) -> AnyView {
             <div class="queue-tools">
                 <Form action="/">
                     {kept}
-                    <input
-                        type="search"
-                        name="q"
-                        value=filter.q.clone()
-                        prop:value=filter.q
-                        maxlength="80"
-                        placeholder="Search tools and arguments"
-                        aria-label="Search tools and arguments"
-                    />
+                    {search_box(filter.q)}
                 </Form>
                 <div class="chips">{chips}</div>
             </div>
@@ -87,6 +79,15 @@ pub fn QueueList(data: QueueData, open: Option<ReviewId>) -> AnyView {
         </nav>
     }
     .into_any()
+}
+
+/// Keyed, so that it follows the URL but keeps what was typed before hydration.
+fn search_box(text: String) -> AnyView {
+    const LABEL: &str = "Search tools and arguments";
+    let input = |text: String| {
+        view! { <input type="search" name="q" value=text maxlength="80" placeholder=LABEL aria-label=LABEL /> }
+    };
+    view! { <For each=move || [text.clone()] key=Clone::clone children=input /> }.into_any()
 }
 
 fn row(review: &ReviewSummary, href: String, is_open: bool, now: Timestamp) -> AnyView {

@@ -1,3 +1,4 @@
+use kessai_model::json::Node;
 use kessai_model::{Step, Transcript};
 use leptos::prelude::*;
 
@@ -16,9 +17,11 @@ pub fn Steps(transcript: Transcript) -> AnyView {
                 (agent_text(&agent.unwrap_or_else(|| speaker(role))), "said", folded_text(&text))
             }
             Step::Call { tool, arguments } => {
-                (labelled("Call", Some(tool)), "data", folded_text(&arguments))
+                (labelled("Call", Some(tool)), "data", folded_text(&as_lines(arguments)))
             }
-            Step::Output { tool, text } => (labelled("Result", tool), "data", folded_text(&text)),
+            Step::Output { tool, text } => {
+                (labelled("Result", tool), "data", folded_text(&as_lines(text)))
+            }
             Step::Handoff { from, to } => (
                 labelled("Handoff", None),
                 "said",
@@ -49,5 +52,17 @@ fn speaker(role: String) -> String {
         "assistant" => "Assistant".into(),
         "system" | "developer" => "Instructions".into(),
         _ => role,
+    }
+}
+
+/// A JSON object with one field to a line, which reads better in a narrow column.
+fn as_lines(text: String) -> String {
+    match Node::parse(&text) {
+        Ok(Node::Object(fields)) if !fields.is_empty() => {
+            let line =
+                |(key, value): &(String, Node)| format!("{}: {value}", key.replace('\n', "\\n"));
+            fields.iter().map(line).collect::<Vec<_>>().join("\n")
+        }
+        _ => text,
     }
 }

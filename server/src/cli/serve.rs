@@ -46,14 +46,15 @@ impl Serve {
         let listener = TcpListener::bind(&self.listen)
             .await
             .with_context(|| format!("cannot listen on {}", self.listen))?;
-        let url = self.public_url.unwrap_or(format!("http://{}", listener.local_addr()?));
+        let local = format!("http://{}", listener.local_addr()?);
+        let url = self.public_url.as_ref().unwrap_or(&local);
         let router = crate::router(engine.clone(), url.starts_with("https:"));
         let stop = stop_signal()?;
 
         let setup = engine.new_setup_link().await?.map(|secret| {
             format!("\nCreate the first admin with this one-time link: {url}/setup?token={secret}")
         });
-        println!("Kessai is listening on {url}{}", setup.unwrap_or_default());
+        println!("Kessai is listening on {local}{}", setup.unwrap_or_default());
 
         let (stopping, stopped) = tokio::sync::oneshot::channel();
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
