@@ -75,7 +75,7 @@ export const test = base.extend<Fixtures>({
   },
 
   example: async ({ kessai }, use) => {
-    const example = new Example(kessai.url, await kessai.agentToken());
+    const example = new Example(kessai);
     await use(example);
     await example.killAll();
   },

@@ -134,13 +134,11 @@ test("NUL, carriage returns and lone surrogates are spelled out", async ({
   await colleague.decide(review, "approve");
   await agent.work(review, { output: `result: ${sent}` }, { outcome: "completed", output: sent });
 
-  // Half of a surrogate pair is a flagged replacement character in a table, and an escape in prose.
-  const shown = String.raw`aU\+0000bU\+000Dc(U\+FFFD|\\ud83d)d`;
-  await onReviewAndRun(desk, review, async () => {
-    for (const field of ["key", "value", "info", "result"]) {
-      await expect(page.getByRole("main")).toContainText(new RegExp(`${field}: ${shown}`));
-    }
-  });
+  // Text cannot hold half of a surrogate pair, so it shows as a flagged replacement character.
+  const shown = "aU+0000bU+000DcU+FFFDd";
+  await onReviewAndRun(desk, review, () =>
+    expectFields(page.getByRole("main"), ["key", "value", "info", "result"], shown),
+  );
   await desk.open("/?status=approved");
   await expect(desk.queueRows).toContainText("value: a␀b cU+FFFDd");
 });

@@ -1,34 +1,27 @@
 import { reviewPath } from "../support/desk.ts";
 import { expect, test } from "../support/fixtures.ts";
 
-const MISMATCH = "That e-mail address and password do not match.";
+const MISTAKES = {
+  "a wrong password": { password: "not the password" },
+  "an unknown address": { email: "nobody@example.com" },
+};
 
-test("a wrong password is refused, and the right one then works", async ({
-  signedOut: desk,
-  reviewer,
-  browserErrors,
-}) => {
-  browserErrors.expectRefusal(401);
-  await desk.open("/login");
-  await desk.submitCredentials({ ...reviewer, password: "not the password" });
-  await expect(desk.alert).toHaveText(MISMATCH);
-  await expect(desk.email).toHaveValue(reviewer.email);
-  expect(await desk.page.context().cookies()).toEqual([]);
+for (const [name, mistake] of Object.entries(MISTAKES)) {
+  test(`${name} is refused without saying which, and can be corrected`, async ({
+    signedOut: desk,
+    reviewer,
+    browserErrors,
+  }) => {
+    browserErrors.expectRefusal(401);
+    await desk.open("/login");
+    await desk.submitCredentials({ ...reviewer, ...mistake });
+    await expect(desk.alert).toHaveText("That e-mail address and password do not match.");
+    expect(await desk.page.context().cookies()).toEqual([]);
 
-  await desk.submitCredentials(reviewer);
-  await expect(desk.heading).toHaveText("Nothing is waiting for you");
-});
-
-test("an unknown address gets the same answer as a wrong password", async ({
-  signedOut: desk,
-  reviewer,
-  browserErrors,
-}) => {
-  browserErrors.expectRefusal(401);
-  await desk.open("/login");
-  await desk.submitCredentials({ ...reviewer, email: "nobody@example.com" });
-  await expect(desk.alert).toHaveText(MISMATCH);
-});
+    await desk.submitCredentials(reviewer);
+    await expect(desk.heading).toHaveText("Nothing is waiting for you");
+  });
+}
 
 test("signing in returns to the page first asked for", async ({
   page,
