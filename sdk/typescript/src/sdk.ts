@@ -1,5 +1,7 @@
 /** Short names for the Agents SDK's types, and the calls that a paused state plans to make. */
 
+import { isDeepStrictEqual } from "node:util";
+
 import { Agent, Runner } from "@openai/agents";
 import type {
   NonStreamRunOptions,
@@ -70,4 +72,21 @@ export function isSameCall(one: RunToolApprovalItem, other: RunToolApprovalItem)
 
 export function actionsOf({ action, actions }: protocol.ComputerUseCallItem): unknown[] {
   return actions?.length ? actions : [action];
+}
+
+/**
+ * The SDK checks that a local MCP call still goes to the same server, and knows the server by the
+ * tool's `invoke`, which the gate replaces. So the check is made here, and then lifted.
+ */
+export function checkMcpServer(state: State, call: Plan["functions"][number]): void {
+  const bound = call as { mcpToolBinding?: unknown };
+  const stored = bound.mcpToolBinding ?? null;
+  // Without a binding of its own, a call is serialized with that of its present tool.
+  bound.mcpToolBinding = undefined;
+  const index = state._lastProcessedResponse?.functions.indexOf(call) ?? -1;
+  const present = state.toJSON().lastProcessedResponse?.functions[index]?.mcpToolBinding;
+  if (!isDeepStrictEqual(present ?? null, stored)) {
+    throw new Error(`${call.tool.name} no longer belongs to the same MCP server.`);
+  }
+  bound.mcpToolBinding = null;
 }

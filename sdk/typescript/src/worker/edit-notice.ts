@@ -7,7 +7,16 @@ import type { RunWatcher } from "../intercept.js";
 import type { AnyAgent, State } from "../sdk.js";
 import type { LeaseDecision } from "../wire.js";
 
-export const NOTICE_PREFIX = "[Kessai] A reviewer edited";
+const NOTICE_PREFIX = "[Kessai] A reviewer edited";
+
+export function isEditNotice(item: AgentInputItem): boolean {
+  return (
+    "role" in item && item.role === "user" && JSON.stringify(item.content).includes(NOTICE_PREFIX)
+  );
+}
+
+const providerKeepsHistory = (state: State) =>
+  Boolean(state._conversationId ?? state._previousResponseId);
 
 /**
  * Tells the model of an edit, after the call's result. `state.addInput` would do, but it throws
@@ -32,9 +41,20 @@ export class EditNotice implements RunWatcher {
       this.#saved = new RunInputItem(this.#message, agent);
       this.state._generatedItems.push(this.#saved);
       request.input.push(structuredClone(this.#message));
-    } else if (this.state._conversationId ?? this.state._previousResponseId) {
-      // The provider keeps the history, and the SDK does not know that it has the notice.
+    } else if (providerKeepsHistory(this.state)) {
+      // The SDK does not know that the provider has the notice already.
       request.input = request.input.filter((item) => !isDeepStrictEqual(item, this.#message));
     }
   }
+}
+
+/** The SDK assumes that the provider has a checkpoint's notices, even if no answer followed them. */
+export function resendingNotices(state: State): RunWatcher {
+  const items = state._generatedItems.map(({ rawItem }) => rawItem);
+  const unanswered = items.slice(items.findLastIndex((item) => !isEditNotice(item)) + 1);
+  return {
+    beforeModel(request) {
+      if (providerKeepsHistory(state)) request.input.push(...unanswered.splice(0));
+    },
+  };
 }

@@ -1,12 +1,12 @@
 import type { RunToolApprovalItem } from "@openai/agents";
 
 import type { RunWatcher } from "../intercept.js";
-import { callIdOf, isSameCall, plannedCall } from "../sdk.js";
+import { callIdOf, checkMcpServer, isSameCall, plannedCall } from "../sdk.js";
 import type { PlannedCall, State } from "../sdk.js";
 import type { LeaseDecision } from "../wire.js";
 import { EditNotice } from "./edit-notice.js";
 import { gatedApplyPatch, gatedFunction, gatedShell } from "./gated-tools.js";
-import { JournalEntry, reviewId } from "./journal.js";
+import { JournalEntry } from "./journal.js";
 import type { HeldLease } from "./lease.js";
 import { HostedCall, startComputerCall } from "./watched-calls.js";
 
@@ -24,8 +24,6 @@ interface DecidedCall {
  */
 export class Gate {
   readonly #calls: DecidedCall[];
-  /** The reviews of approved agent tools whose agent has paused in turn. */
-  readonly #pausedAgents = new Set<string | undefined>();
 
   constructor(
     private readonly lease: HeldLease,
@@ -64,11 +62,6 @@ export class Gate {
     return watchers;
   }
 
-  /** To be told of every nested run that pauses. */
-  notePause(): void {
-    this.#pausedAgents.add(reviewId());
-  }
-
   /** The SDK hides a nested agent's failure to resume, and would go on without the decided call. */
   stopUnlessHonoured(state: State): void {
     const pending = state.getInterruptions();
@@ -91,20 +84,19 @@ export class Gate {
     if ("capabilities" in item.agent) {
       throw new Error(`${decision.tool} belongs to a sandbox agent, whose calls cannot be gated.`);
     }
-    const entry = new JournalEntry(this.lease, decision);
-    // An agent tool is invoked again after each pause of its own, and needs its approval each time.
-    const isAgent = "tool" in call && "on" in call.tool;
-    const hasPaused = () => isAgent && this.#pausedAgents.has(decision.review_id);
+    const entry = new JournalEntry(this.lease, decision, "tool" in call && "on" in call.tool);
     // The SDK keeps approvals, and would honour this one for a later nested call with the same id.
+    // Only an agent tool needs it again, when it is invoked after a pause of its own.
     let isSpent = false;
     const spend = () => {
-      if (!isSpent && !hasPaused()) state.reject(item, { message: APPROVAL_SPENT });
+      if (!isSpent && !entry.hasPaused) state.reject(item, { message: APPROVAL_SPENT });
       isSpent = true;
     };
     const watchers: RunWatcher[] = [{ beforeModel: spend, ended: spend }];
 
     if ("tool" in call) {
-      call.tool = gatedFunction(call.tool, entry, isAgent ? () => undefined : spend, hasPaused);
+      checkMcpServer(state, call);
+      call.tool = gatedFunction(call.tool, entry, spend);
     } else if ("shell" in call) {
       if (!call.shell.shell) throw new Error(`${decision.tool} has no local shell to gate.`);
       call.shell = gatedShell(call.shell, call.shell.shell, entry);

@@ -27,19 +27,17 @@ function copyWith<T extends object>(tool: T, changes: Partial<T>): T {
   }) as T;
 }
 
-/** `hasPaused` tells whether the tool is an agent whose own run now waits for a review. */
 export function gatedFunction(
   tool: FunctionTool,
   entry: JournalEntry,
-  onStart: () => void,
-  hasPaused: () => boolean,
+  spendApproval: () => void,
 ): FunctionTool {
   const invoke: FunctionTool["invoke"] = async (context, input, details) => {
-    onStart();
+    if (!entry.isAgent) spendApproval();
     let live: ToolResult | undefined;
     const execute = async () => {
       live = await noticingFailure(entry, () => tool.invoke(context, input, details));
-      return hasPaused() ? { output: AGENT_PAUSED } : live;
+      return entry.hasPaused ? { output: AGENT_PAUSED } : live;
     };
     const recorded = await entry.run(input, execute, details?.signal);
     const result = live ?? recorded;

@@ -1,6 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
 
 import { textOf, toJson } from "../json.js";
 import type { LeaseDecision, StartAnswer, ToolResult } from "../wire.js";
@@ -13,21 +12,31 @@ const running = new AsyncLocalStorage<JournalEntry>();
 
 /** Inside an approved call: the id of its review, which can serve as an idempotency key. */
 export function reviewId(): string | undefined {
-  return running.getStore()?.decision.review_id;
+  const entry = runningCall();
+  // The tools of an approved agent would all share its key.
+  return entry?.isAgent ? undefined : entry?.decision.review_id;
+}
+
+export function runningCall(): JournalEntry | undefined {
+  return running.getStore();
 }
 
 /** The `start` and `finish` of one approved call. */
 export class JournalEntry {
+  /** Whether the tool is an agent whose own run now waits for a review. */
+  hasPaused = false;
+
   constructor(
     private readonly lease: HeldLease,
     readonly decision: LeaseDecision,
+    readonly isAgent: boolean,
   ) {}
 
   /** Without an answer from Kessai, this stops the lease and throws. */
   async start(args: string): Promise<StartAnswer> {
     const { lease, decision } = this;
     try {
-      lease.throwIfStopped();
+      lease.signal.throwIfAborted();
       lease.open(decision.review_id);
       const body = { arguments: args, nonce: randomUUID() };
       const answer = await lease.post<StartAnswer>(`/calls/${decision.review_id}/start`, body);
@@ -67,7 +76,7 @@ export class JournalEntry {
   ): Promise<ToolResult> {
     const answer = await this.start(args).catch(async (error: unknown) => {
       // Throwing at once would make the SDK cancel approved calls that are still running.
-      if (!this.lease.signal.aborted) await once(this.lease.signal, "abort");
+      await this.lease.waitForOpenCalls();
       throw error;
     });
     if (answer.action === "refuse") return { error: answer.message };

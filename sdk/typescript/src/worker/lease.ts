@@ -10,7 +10,7 @@ const MAX_REASON_LENGTH = 1000;
 
 /** Keeps a lease alive, and decides when the work on it must stop. */
 export class HeldLease {
-  /** Why the lease will be released. Once it is set, nothing new starts and nothing is saved. */
+  /** Why the lease will be released. Once it is set, no more of the run is saved. */
   stopReason: string | undefined;
 
   readonly #work = new AbortController();
@@ -18,7 +18,7 @@ export class HeldLease {
   readonly #openCalls = new Set<string>();
   readonly #ttlMs: number;
   readonly #expiry: NodeJS.Timeout;
-  #onIdle: (() => void) | undefined;
+  readonly #idleWaiters: (() => void)[] = [];
 
   constructor(
     readonly client: Client,
@@ -60,14 +60,14 @@ export class HeldLease {
   close(reviewId: string): void {
     this.#openCalls.delete(reviewId);
     if (this.stopReason !== undefined) this.stop(this.stopReason);
-    if (!this.hasOpenCalls) this.#onIdle?.();
+    if (!this.hasOpenCalls) for (const wake of this.#idleWaiters.splice(0)) wake();
   }
 
-  /** A tool that timed out may still be running when its run ends. It gets one more lease term. */
+  /** Waits one lease term at most, since a tool that has timed out may never return. */
   async waitForOpenCalls(): Promise<void> {
     if (!this.hasOpenCalls) return;
     await new Promise<void>((resolve) => {
-      this.#onIdle = resolve;
+      this.#idleWaiters.push(resolve);
       setTimeout(resolve, this.#ttlMs).unref();
     });
   }

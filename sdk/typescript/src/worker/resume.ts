@@ -10,8 +10,9 @@ import { textOf, toJson } from "../json.js";
 import { newRunner } from "../sdk.js";
 import type { AnyAgent, RunSettings, State } from "../sdk.js";
 import type { Settlement } from "../wire.js";
+import { resendingNotices } from "./edit-notice.js";
 import { Gate } from "./gate.js";
-import { reviewId } from "./journal.js";
+import { runningCall } from "./journal.js";
 import type { HeldLease } from "./lease.js";
 import { isModelOutage } from "./outage.js";
 import { writingOnce } from "./session.js";
@@ -59,8 +60,10 @@ async function advance(lease: HeldLease, build: Build): Promise<Settlement> {
 
   const supervisor: Supervisor = async (resumed, { context }) => {
     const watchers = resumed ? await admit(lease, gate, resumed) : [];
-    if (resumed === state) return [...watchers, evidence, checkpointing(lease, gate, state)];
-    return [...watchers, evidence, nested(lease, gate, context instanceof RunContext)];
+    if (resumed === state) {
+      return [...watchers, evidence, resendingNotices(state), checkpointing(lease, gate, state)];
+    }
+    return [...watchers, evidence, nested(lease, context instanceof RunContext)];
   };
 
   let output: unknown;
@@ -115,15 +118,18 @@ function checkpointing(lease: HeldLease, gate: Gate, state: State): RunWatcher {
 }
 
 /** The SDK turns whatever a nested run throws into an answer for the outer model. */
-function nested(lease: HeldLease, gate: Gate, sharesContext: boolean): RunWatcher {
+function nested(lease: HeldLease, sharesContext: boolean): RunWatcher {
   return {
     beforeModel() {
       lease.signal.throwIfAborted();
     },
     ended({ state, error }) {
-      if (state?.getInterruptions().length && error === undefined) gate.notePause();
+      const call = runningCall();
+      if (call?.isAgent && error === undefined && state?.getInterruptions().length) {
+        call.hasPaused = true;
+      }
       // Within an approved call, or a run that a tool makes for itself, it is that tool's error.
-      if (sharesContext && reviewId() === undefined && isModelOutage(error)) {
+      if (sharesContext && !call && isModelOutage(error)) {
         lease.stop(outageReason(error));
       }
     },

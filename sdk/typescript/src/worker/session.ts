@@ -1,10 +1,10 @@
 /** The SDK writes to a `Session` again each time that a state is resumed. */
 
 import { isRunContextAwareSession } from "@openai/agents";
-import type { AgentInputItem, Session, SessionHistoryTransactionArgs } from "@openai/agents";
+import type { AgentInputItem, Session } from "@openai/agents";
 
 import type { State } from "../sdk.js";
-import { NOTICE_PREFIX } from "./edit-notice.js";
+import { isEditNotice } from "./edit-notice.js";
 import type { HeldLease } from "./lease.js";
 
 /**
@@ -29,6 +29,8 @@ export async function writingOnce(
 
   return new Proxy(session, {
     get(target, name) {
+      // The SDK cannot resume a checkpoint that it took during a session's transaction.
+      if (name === "applyHistoryTransaction") return undefined;
       const member: unknown = Reflect.get(target, name);
       if (typeof member !== "function") return member;
       const method = member.bind(target) as (...args: unknown[]) => unknown;
@@ -38,15 +40,6 @@ export async function writingOnce(
           lease.throwIfStopped();
           const fresh = unstored(items);
           if (fresh.length > 0) await method(fresh, ...rest);
-        };
-      }
-      if (name === "applyHistoryTransaction") {
-        return async (args: SessionHistoryTransactionArgs, ...rest: unknown[]) => {
-          lease.throwIfStopped();
-          if (args.transaction.type !== "append_items") return method(args, ...rest);
-          const items = unstored(args.transaction.items);
-          if (items.length === 0) return undefined;
-          return method({ ...args, transaction: { ...args.transaction, items } }, ...rest);
         };
       }
       return method;
@@ -65,7 +58,7 @@ function lastKnownIndex(stored: AgentInputItem[], state: State): number {
 }
 
 function isUserInput(item: AgentInputItem): boolean {
-  return "role" in item && item.role === "user" && !JSON.stringify(item).includes(NOTICE_PREFIX);
+  return "role" in item && item.role === "user" && !isEditNotice(item);
 }
 
 /** Stores change items' own ids and drop provider data, so neither is relied on. */
