@@ -1,10 +1,13 @@
-.PHONY: run test tools lint-rust test-rust binary test-typescript test-python test-end2end wasm-target
+.PHONY: run serve test tools lint-rust test-rust binary test-typescript test-python test-end2end wasm-target
 .NOTPARALLEL:
 
 WASM := wasm32-unknown-unknown
 export KESSAI_BIN ?= $(abspath $(or $(CARGO_TARGET_DIR),target))/release/kessai
 
 run: wasm-target
+	cargo run --release --locked -- demo
+
+serve: wasm-target
 	cargo run --release --locked -- serve
 
 test: tools lint-rust test-rust test-typescript test-python test-end2end

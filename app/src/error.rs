@@ -19,6 +19,10 @@ pub enum Refusal {
     NotFound,
     #[error("Your decision was not recorded: this call had already been settled or had changed.")]
     Conflict,
+    #[error("Nothing was changed: the run had already moved on.")]
+    MovedOn,
+    #[error("Write something first.")]
+    Empty,
     #[error("Enter a valid e-mail address that has no account yet.")]
     BadEmail,
     #[error("Choose a password of at least 12 characters.")]
@@ -54,17 +58,19 @@ impl FromServerFnError for Refusal {
 #[cfg(feature = "ssr")]
 impl From<kessai_engine::Error> for Refusal {
     fn from(error: kessai_engine::Error) -> Self {
-        use kessai_engine::Error;
+        use kessai_engine::{Conflict, Error};
         match error {
             Error::Unauthenticated => Self::SignedOut,
             Error::Forbidden(_) => Self::Forbidden,
             Error::NotFound(_) => Self::NotFound,
-            Error::Conflict(_) => Self::Conflict,
+            Error::Conflict(Conflict::AlreadySettled(_) | Conflict::StaleDigest) => Self::Conflict,
+            Error::Conflict(_) => Self::MovedOn,
             Error::Throttled { .. } => Self::Throttled,
             Error::Invalid { field, .. } => match field.as_str() {
                 "email" => Self::BadEmail,
                 "password" => Self::BadPassword,
                 "message" => Self::BadMessage,
+                "input" => Self::Empty,
                 "arguments" => Self::BadArguments,
                 _ => Self::BadRequest,
             },

@@ -98,9 +98,10 @@ impl Request {
             Refusal::Throttled => StatusCode::TOO_MANY_REQUESTS,
             Refusal::Forbidden => StatusCode::FORBIDDEN,
             Refusal::NotFound => StatusCode::NOT_FOUND,
-            Refusal::Conflict => StatusCode::CONFLICT,
+            Refusal::Conflict | Refusal::MovedOn => StatusCode::CONFLICT,
             Refusal::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             Refusal::BadEmail
+            | Refusal::Empty
             | Refusal::BadPassword
             | Refusal::BadMessage
             | Refusal::BadArguments

@@ -60,6 +60,8 @@ CREATE TABLE runs (
     workflow TEXT NOT NULL,
     -- Empty when absent, so that two absent versions are equal.
     version TEXT NOT NULL,
+    -- Which workers may lease it: those of its project, workflow and version, or the server's own.
+    queue TEXT NOT NULL,
     status TEXT NOT NULL,
     requested_by TEXT,
     idempotency_key TEXT,
@@ -79,6 +81,8 @@ CREATE TABLE runs (
     metadata TEXT NOT NULL,
     guardrails TEXT NOT NULL,
     output TEXT,
+    -- The whole story, if its worker told it at the end. Compressed and encrypted.
+    transcript BYTEA,
     CHECK ((status = 'ready') = (ready_at IS NOT NULL)),
     CHECK ((status = 'running') = (lease_id IS NOT NULL AND lease_expires_at IS NOT NULL)),
     CHECK ((status = 'paused' OR status = 'ready' OR status = 'running' OR status = 'stuck') = (ended_seq IS NULL))
@@ -87,10 +91,10 @@ CREATE UNIQUE INDEX runs_by_key ON runs (project, idempotency_key) WHERE idempot
 CREATE UNIQUE INDEX runs_by_end ON runs (project, ended_seq) WHERE ended_seq IS NOT NULL;
 CREATE INDEX runs_by_age ON runs (project, id);
 CREATE INDEX runs_by_status ON runs (project, status, id);
-CREATE INDEX runs_to_lease ON runs (project, workflow, version, ready_at) WHERE ready_at IS NOT NULL;
+CREATE INDEX runs_to_lease ON runs (queue, ready_at) WHERE ready_at IS NOT NULL;
 CREATE INDEX runs_to_lapse ON runs (lease_expires_at) WHERE lease_expires_at IS NOT NULL;
 
--- The last three columns are compressed and encrypted.
+-- A built-in run begins with pause 0. The last three columns are compressed and encrypted.
 CREATE TABLE pauses (
     run_id TEXT COLLATE "C" NOT NULL REFERENCES runs (id),
     number BIGINT NOT NULL,
@@ -139,6 +143,16 @@ CREATE TABLE leases (
     id TEXT COLLATE "C" PRIMARY KEY,
     run_id TEXT COLLATE "C" NOT NULL REFERENCES runs (id),
     settlement_digest TEXT
+);
+
+-- When a worker last asked for each queue.
+CREATE TABLE workers (
+    queue TEXT PRIMARY KEY,
+    project TEXT NOT NULL,
+    workflow TEXT NOT NULL,
+    version TEXT NOT NULL,
+    seen_at BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL
 );
 
 -- `hash` covers the previous hash and every column but `salt` and `detail`. Those two are covered

@@ -4,8 +4,12 @@
 
 mod api;
 mod cli;
+mod demo;
+mod events;
 mod router;
+mod runtime;
+mod service;
 mod web;
 
 pub use cli::Cli;
-pub use router::router;
+use router::router;

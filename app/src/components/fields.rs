@@ -26,6 +26,10 @@ pub fn Fields(text: String) -> AnyView {
 #[component]
 pub fn JsonValue(json: Json) -> AnyView {
     match json.as_str().starts_with('"').then(|| Node::parse(json.as_str())) {
+        // Tools often return JSON as a string.
+        Some(Ok(Node::String(text))) if matches!(Node::parse(&text), Ok(Node::Object(_))) => {
+            view! { <Fields text /> }.into_any()
+        }
         Some(Ok(Node::String(text))) => {
             view! { <div class="prose">{agent_text(&text)}</div> }.into_any()
         }

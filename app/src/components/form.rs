@@ -1,4 +1,5 @@
 use leptos::prelude::*;
+use leptos::server_fn::ServerFn;
 
 use crate::error::Refusal;
 
@@ -31,4 +32,20 @@ pub fn Credentials(is_new: bool) -> AnyView {
         </label>
     }
     .into_any()
+}
+
+/// An action after which the page's data is read again. If it fails for any reason but a conflict,
+/// the page stays as it is, and so does what was typed.
+pub fn reloading<F>(reload: impl Fn() + 'static) -> ServerAction<F>
+where
+    F: ServerFn<Output = (), Error = Refusal> + Clone + Send + Sync + 'static,
+{
+    let action = ServerAction::<F>::new();
+    let on_outcome = move |outcome: &Option<_>, _: Option<&_>, _| {
+        if matches!(outcome, Some(Ok(()) | Err(Refusal::Conflict | Refusal::MovedOn))) {
+            reload();
+        }
+    };
+    Effect::watch(move || action.value().get(), on_outcome, false);
+    action
 }

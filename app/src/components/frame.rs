@@ -1,6 +1,6 @@
 //! The bar around every signed-in page.
 
-use kessai_model::{Membership, Role, Timestamp};
+use kessai_model::{Membership, Permission, Timestamp};
 use leptos::prelude::*;
 use leptos::server_fn::ServerFn;
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,7 @@ pub struct Viewer {
     pub project: String,
     pub pending: i64,
     pub now: Timestamp,
+    pub notice: Option<String>,
 }
 
 impl Viewer {
@@ -29,18 +30,19 @@ impl Viewer {
         project: &str,
     ) -> Result<Self, Refusal> {
         let asked = Some(project).filter(|project| !project.is_empty());
-        let project = actor.project(asked, kessai_model::Permission::Read)?;
+        let project = actor.project(asked, Permission::Read)?;
         Ok(Self {
             email: actor.name().to_owned(),
             memberships: actor.memberships().to_vec(),
             pending: engine.count_pending(actor, &project, MOST_COUNTED + 1).await?,
             project,
             now: engine.now(),
+            notice: engine.notice().map(Into::into),
         })
     }
 
-    pub fn role(&self) -> Option<Role> {
-        self.memberships.iter().find(|of| of.project == self.project).map(|of| of.role)
+    pub fn may(&self, permission: Permission) -> bool {
+        self.memberships.iter().any(|of| of.project == self.project && of.role.allows(permission))
     }
 
     /// The start of any list in this project. It is named only if there is a choice.
@@ -91,6 +93,7 @@ pub fn Frame(viewer: Viewer, section: Section, children: Children) -> AnyView {
             <header class="top-bar">
                 <a class="brand" href=viewer.home().at("/")>"Kessai"</a>
                 <nav aria-label="Sections">{queue}{runs}</nav>
+                {viewer.notice.map(|notice| view! { <p class="banner">{notice}</p> })}
                 <details class="menu" name="menu">
                     <summary title="Project">{viewer.project}</summary>
                     <div>{projects}</div>

@@ -1,4 +1,6 @@
-use kessai_model::{Decision, Execution, ExecutionStatus, Review, ReviewStatus, Timestamp};
+use kessai_model::{
+    CallKind, Decision, Execution, ExecutionStatus, Review, ReviewStatus, Timestamp,
+};
 use leptos::prelude::*;
 
 use super::{Fields, JsonValue, Tone, agent_text, ago, pill};
@@ -26,7 +28,14 @@ pub fn Outcome(review: Review, now: Timestamp) -> AnyView {
             <Fields text />
         }
     });
+    let is_held = review.kind.is_free_text() && review.kind != CallKind::Custom;
     let result = match review.execution {
+        _ if is_held => {
+            let is_released =
+                review.execution.is_some_and(|of| of.status == ExecutionStatus::Succeeded);
+            let words = if is_released { "It was released." } else { "It has not been released." };
+            view! { <p class="row quiet">{words}</p> }.into_any()
+        }
         Some(execution) => journal(execution),
         None if review.status == ReviewStatus::Approved => {
             view! { <p class="row quiet">"The tool has not started yet."</p> }.into_any()

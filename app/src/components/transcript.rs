@@ -1,5 +1,5 @@
 use kessai_model::json::Node;
-use kessai_model::{Step, Transcript};
+use kessai_model::{Step, StepKind, Transcript};
 use leptos::prelude::*;
 
 use super::{agent_text, folded_text};
@@ -7,52 +7,34 @@ use super::{agent_text, folded_text};
 /// A run's history, with the steps of nested agents set in.
 #[component]
 pub fn Steps(transcript: Transcript) -> AnyView {
-    let mut depth = 0usize;
-    let steps = transcript.into_iter().filter_map(|step| {
-        let labelled = |kind: &'static str, name: Option<String>| {
-            view! { {kind}{name.map(|name| view! { " · "{agent_text(&name)} })} }.into_any()
+    let steps = transcript.into_iter().map(|Step { kind, name, text, depth }| {
+        let name = name.as_deref().map(agent_text);
+        let labelled = |label: &'static str, name: Option<AnyView>| {
+            view! { {label}{name.map(|name| view! { " · "{name} })} }.into_any()
         };
-        let (label, class, body) = match step {
-            Step::Message { role, agent, text } => {
-                (agent_text(&agent.unwrap_or_else(|| speaker(role))), "said", folded_text(&text))
+        let (label, class, body) = match kind {
+            StepKind::User => (labelled("User", name), "said", folded_text(&text)),
+            StepKind::Instructions => (labelled("Instructions", name), "said", folded_text(&text)),
+            StepKind::Agent => (name.unwrap_or("Assistant".into_any()), "said", folded_text(&text)),
+            StepKind::Nested => {
+                (labelled("Asked of a nested agent", name), "said", folded_text(&text))
             }
-            Step::Call { tool, arguments } => {
-                (labelled("Call", Some(tool)), "data", folded_text(&as_lines(arguments)))
-            }
-            Step::Output { tool, text } => {
-                (labelled("Result", tool), "data", folded_text(&as_lines(text)))
-            }
-            Step::Handoff { from, to } => (
+            StepKind::Call => (labelled("Call", name), "data", folded_text(&as_lines(text))),
+            StepKind::Result => (labelled("Result", name), "data", folded_text(&as_lines(text))),
+            StepKind::Handoff => (
                 labelled("Handoff", None),
                 "said",
-                view! { {agent_text(&from)}" → "{agent_text(&to)} }.into_any(),
+                view! { {name}" → "{agent_text(&text)} }.into_any(),
             ),
-            Step::Enter { agent } => {
-                depth += 1;
-                (labelled("Nested agent", None), "said", agent_text(&agent))
-            }
-            Step::Leave => {
-                depth = depth.saturating_sub(1);
-                return None;
-            }
         };
-        Some(view! {
+        view! {
             <li data-depth=depth.min(3)>
                 <div class="label">{label}</div>
                 <div class=class>{body}</div>
             </li>
-        })
+        }
     });
     view! { <ol class="steps">{steps.collect_view()}</ol> }.into_any()
-}
-
-fn speaker(role: String) -> String {
-    match role.as_str() {
-        "user" => "User".into(),
-        "assistant" => "Assistant".into(),
-        "system" | "developer" => "Instructions".into(),
-        _ => role,
-    }
 }
 
 /// A JSON object with one field to a line, which reads better in a narrow column.

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::components::{
     Decide, DecisionBar, Fields, Frame, Guardrails, JsonValue, Outcome, QueueData, QueueList,
-    Section, Steps, Tone, agent_text, folded_text, form_refusal, loaded, pill, review_status,
-    run_status, span,
+    Section, Steps, Tone, agent_text, folded_text, form_refusal, loaded, pill, reloading,
+    review_status, run_status, span,
 };
 use crate::error::Refusal;
 use crate::links::{self, Filter};
@@ -44,14 +44,7 @@ pub fn ReviewDesk() -> impl IntoView {
     let data =
         Resource::new(move || (id.get(), filter.get()), |(id, filter)| load_review(id, filter));
 
-    let decide = ServerAction::<Decide>::new();
-    // After any other failure the page stays as it is, and so does the typed message.
-    let reload_if_settled = move |outcome: &Option<_>, _: Option<&_>, _| {
-        if matches!(outcome, Some(Ok(()) | Err(Refusal::Conflict))) {
-            data.refetch();
-        }
-    };
-    Effect::watch(move || decide.value().get(), reload_if_settled, false);
+    let decide = reloading::<Decide>(move || data.refetch());
     Effect::watch(move || id.track(), move |_, _, _| decide.value().set(None), false);
     view! {
         <Title text="Review" />
@@ -162,9 +155,18 @@ fn arguments(review: &Review) -> AnyView {
             </p>
         }
     });
+    let (title, aside) = match review.kind {
+        CallKind::HeldInput => ("Input", "held by a guardrail".into()),
+        CallKind::HeldResult => ("Tool’s result", "held by a guardrail".into()),
+        CallKind::HeldOutput => ("Final output", "held by a guardrail".into()),
+        kind => ("Arguments", format!("{} call", kind.as_str().replace('_', " "))),
+    };
     let raw = view! { <div class="code">{agent_text(&review.arguments)}</div> };
     let body = match review.kind {
         CallKind::Custom => raw.into_any(),
+        kind if kind.is_free_text() => {
+            view! { <div class="prose">{agent_text(&review.arguments)}</div> }.into_any()
+        }
         _ => view! {
             <Fields text=review.arguments.clone() />
             <details class="raw"><summary>"Raw text"</summary>{raw}</details>
@@ -174,8 +176,8 @@ fn arguments(review: &Review) -> AnyView {
     view! {
         <section class="card arguments">
             <header>
-                <h2>"Arguments"</h2>
-                <span class="aside">{review.kind.as_str().replace('_', " ")}" call"</span>
+                <h2>{title}</h2>
+                <span class="aside">{aside}</span>
             </header>
             {problem}
             {body}
@@ -232,7 +234,7 @@ fn footer(
             .map(|href| view! { <div class="decision-bar"><a class="button" href=href>"Next call"</a></div> })
             .into_any();
     }
-    if !queue.viewer.role().is_some_and(|role| role.allows(Permission::Decide)) {
+    if !queue.viewer.may(Permission::Decide) {
         return note("Your role lets you read calls, but not decide them.").into_any();
     }
     let may_approve = review.problem.is_none() && !is_own_request;
@@ -252,7 +254,7 @@ async fn load_review(id: String, #[server(default)] filter: Filter) -> Result<De
         let filter = Filter { project: review.project.clone(), ..filter };
         let queue = QueueData::load(&engine, &actor, filter).await?;
         let run = engine.run(&actor, &review.run_id).await?;
-        let mut steps = engine.transcript(&actor, &run.id, review.pause).await?;
+        let mut steps = engine.transcript(&actor, &run.id, Some(review.pause)).await?;
 
         let earlier_steps = steps.len().saturating_sub(LATEST_STEPS);
         let of_calls: Vec<_> =

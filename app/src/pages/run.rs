@@ -1,5 +1,3 @@
-use std::time::Duration;
-
 use kessai_model::{Review, Run, RunStatus, Timestamp, Transcript};
 use leptos::prelude::*;
 use leptos::server_fn::codec::GetUrl;
@@ -8,44 +6,45 @@ use leptos_router::hooks::use_params_map;
 use serde::{Deserialize, Serialize};
 
 use crate::components::{
-    Fields, Frame, Guardrails, JsonValue, Outcome, Section, Steps, Viewer, agent_text, ago, loaded,
-    review_status, run_status,
+    Fields, Frame, Guardrails, JsonValue, Outcome, Recovery, Section, Steps, Viewer, agent_text,
+    ago, follow_run, loaded, review_status, run_status,
 };
 use crate::error::Refusal;
 use crate::links;
-
-const REFRESH: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RunData {
     viewer: Viewer,
     run: Run,
     transcript: Transcript,
+    has_worker: bool,
 }
 
 #[component]
 pub fn RunDetail() -> impl IntoView {
     let params = use_params_map();
     let data = Resource::new(move || params.read().get("id").unwrap_or_default(), load_run);
-    // Follows a run while a worker has it, and rides out a restart of the server.
-    Effect::new(move || {
-        let is_moving = data.with(|data| match data {
-            Some(Ok(data)) => matches!(data.run.status, RunStatus::Ready | RunStatus::Running),
-            Some(Err(refusal)) => *refusal == Refusal::Unavailable,
-            None => false,
-        });
-        if is_moving && let Ok(timer) = set_timeout_with_handle(move || data.refetch(), REFRESH) {
-            on_cleanup(move || timer.clear());
-        }
+    let unended = Memo::new(move |earlier: Option<&Option<_>>| {
+        data.with(|data| match data {
+            Some(Ok(data)) => (!data.run.status.has_ended()).then(|| data.run.id.clone()),
+            // Keeps listening through a restart of the server.
+            Some(Err(Refusal::Unavailable)) | None => earlier.cloned().flatten(),
+            Some(Err(_)) => None,
+        })
     });
+    let writing = follow_run(unended, move || data.refetch());
+    let recovery = Recovery::new(move || data.refetch());
     view! {
         <Title text="Run" />
-        {loaded(data, page)}
+        {loaded(data, move |data| page(data, writing, recovery))}
     }
 }
 
-fn page(RunData { viewer, run, transcript }: RunData) -> AnyView {
-    let (now, heading, standing) = (viewer.now, heading(&run, viewer.now), standing(&run));
+fn page(data: RunData, writing: ReadSignal<String>, recovery: Recovery) -> AnyView {
+    let RunData { viewer, run, transcript, has_worker } = data;
+    let (now, heading, standing) =
+        (viewer.now, heading(&run, viewer.now), standing(&run, has_worker));
+    let controls = recovery.controls(&run, &viewer);
     let card = |title: &'static str, body: AnyView| {
         view! { <section class="card" aria-label=title><header><h2>{title}</h2></header>{body}</section> }
     };
@@ -53,8 +52,16 @@ fn page(RunData { viewer, run, transcript }: RunData) -> AnyView {
         run.output.map(|json| card("Final output", view! { <JsonValue json /> }.into_any()));
     let metadata = (!run.metadata.is_null())
         .then(|| card("Metadata", view! { <JsonValue json=run.metadata /> }.into_any()));
-    let history = (!transcript.is_empty())
-        .then(|| card("Up to its latest pause", view! { <Steps transcript /> }.into_any()));
+    let history = (!transcript.is_empty()).then(|| {
+        let title =
+            if run.built_in || run.pauses == 0 { "Transcript" } else { "Up to its latest pause" };
+        card(title, view! { <Steps transcript /> }.into_any())
+    });
+    let writing = move || {
+        let text = writing.get();
+        let body = view! { <div class="prose">{agent_text(&text)}</div> }.into_any();
+        (!text.is_empty()).then(|| card("The agent is writing", body))
+    };
     let calls = (!run.reviews.is_empty()).then(|| {
         view! {
             <h2 class="group-heading">"Reviewed calls"</h2>
@@ -68,6 +75,8 @@ fn page(RunData { viewer, run, transcript }: RunData) -> AnyView {
                 <div class="columns">
                     <div class="stack">
                         {standing}
+                        {controls}
+                        {writing}
                         {output}
                         {calls}
                         <Guardrails heading="Guardrails" results=run.guardrails />
@@ -99,10 +108,14 @@ fn heading(run: &Run, now: Timestamp) -> AnyView {
 }
 
 /// What the run is waiting for, or why it ended without an output.
-fn standing(run: &Run) -> Option<AnyView> {
+fn standing(run: &Run, has_worker: bool) -> Option<AnyView> {
     let (class, words) = match run.status {
         RunStatus::Completed => return None,
         RunStatus::Paused => ("notice", "It resumes when every call below is decided."),
+        RunStatus::Ready if !has_worker => (
+            "notice warning",
+            "It is waiting for a worker of this workflow and version, and none is connected.",
+        ),
         RunStatus::Ready => ("notice", "It is waiting for a worker of this workflow and version."),
         RunStatus::Running => ("notice", "A worker is running it."),
         RunStatus::Stuck => ("notice bad", "It needs a person."),
@@ -136,8 +149,14 @@ async fn load_run(id: String) -> Result<RunData, Refusal> {
     crate::request::signed_in(async move |engine, actor| {
         let run = engine.run(&actor, &id.parse().map_err(|_| Refusal::NotFound)?).await?;
         let viewer = Viewer::load(&engine, &actor, &run.project).await?;
-        let transcript = engine.transcript(&actor, &run.id, run.pauses).await?;
-        Ok(RunData { viewer, run, transcript })
+        let transcript = engine.transcript(&actor, &run.id, None).await?;
+        let has_worker = run.status != RunStatus::Ready || {
+            let workflows = engine.workflows(&actor, Some(&run.project)).await?;
+            workflows.iter().any(|of| {
+                of.has_worker && (&of.workflow, &of.version) == (&run.workflow, &run.version)
+            })
+        };
+        Ok(RunData { viewer, run, transcript, has_worker })
     })
     .await
 }

@@ -1,10 +1,12 @@
-use kessai_model::{RunSummary, Timestamp};
+use kessai_model::{RunSummary, Timestamp, WorkflowInfo};
 use leptos::prelude::*;
 use leptos::server_fn::codec::GetUrl;
 use leptos_meta::Title;
 use serde::{Deserialize, Serialize};
 
-use crate::components::{Frame, Section, Viewer, agent_text, ago, chip, loaded, run_status};
+use crate::components::{
+    Frame, Section, StartRun, Viewer, WorkflowCards, agent_text, ago, chip, loaded, run_status,
+};
 use crate::error::Refusal;
 use crate::links::{self, Filter};
 
@@ -26,25 +28,31 @@ pub struct RunsData {
     filter: Filter,
     runs: Vec<RunSummary>,
     next_cursor: Option<String>,
+    workflows: Vec<WorkflowInfo>,
 }
 
 #[component]
 pub fn Runs() -> impl IntoView {
     let filter = Filter::in_url();
     let data = Resource::new(move || filter.get(), load_runs);
+    let start = ServerAction::<StartRun>::new();
     view! {
         <Title text="Runs" />
-        {loaded(data, page)}
+        {loaded(data, move |data| page(data, start))}
     }
 }
 
-fn page(RunsData { viewer, filter, runs, next_cursor }: RunsData) -> AnyView {
+fn page(
+    RunsData { viewer, filter, runs, next_cursor, workflows }: RunsData,
+    start: ServerAction<StartRun>,
+) -> AnyView {
     let chips = STATUSES.map(|(label, status)| {
         chip(label, filter.with_status(status).at("/runs"), filter.status == status)
     });
     let more = next_cursor.map(|cursor| {
         view! { <a class="more" href=filter.with_cursor(&cursor).at("/runs")>"Older runs"</a> }
     });
+    let workflows = view! { <WorkflowCards workflows viewer=viewer.clone() start /> };
     let table = if runs.is_empty() {
         view! { <p class="nothing">"No runs here."</p> }.into_any()
     } else {
@@ -70,9 +78,12 @@ fn page(RunsData { viewer, filter, runs, next_cursor }: RunsData) -> AnyView {
             <main class="sheet">
                 <header class="page-heading">
                     <h1>"Runs"</h1>
-                    <div class="chips">{chips}</div>
                 </header>
-                <div class="card">{table}{more}</div>
+                <div class="stack">
+                    {workflows}
+                    <div class="chips">{chips}</div>
+                    <div class="card">{table}{more}</div>
+                </div>
             </main>
         </Frame>
     }
@@ -106,7 +117,8 @@ async fn load_runs(#[server(default)] filter: Filter) -> Result<RunsData, Refusa
             ..Default::default()
         };
         let list = engine.run_summaries(&actor, &query).await?;
-        Ok(RunsData { viewer, filter, runs: list.runs, next_cursor: list.next_cursor })
+        let workflows = engine.workflows(&actor, Some(&viewer.project)).await?;
+        Ok(RunsData { viewer, filter, runs: list.runs, next_cursor: list.next_cursor, workflows })
     })
     .await
 }

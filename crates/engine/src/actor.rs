@@ -8,16 +8,29 @@ pub struct Actor {
     kind: ActorKind,
     name: String,
     memberships: Vec<Membership>,
+    is_runtime: bool,
 }
 
 impl Actor {
     pub(crate) fn new(kind: ActorKind, name: String, memberships: Vec<Membership>) -> Self {
-        Self { kind, name, memberships }
+        Self { kind, name, memberships, is_runtime: false }
     }
 
     /// Whoever runs the command line. They manage access and read the audit log; they never decide.
     pub fn operator() -> Self {
         Self::new(ActorKind::Operator, "command line".into(), Vec::new())
+    }
+
+    /// The server's own worker. It works the built-in runs of every project, and no others.
+    pub fn runtime() -> Self {
+        Self {
+            is_runtime: true,
+            ..Self::new(ActorKind::Agent, "built-in runtime".into(), Vec::new())
+        }
+    }
+
+    pub(crate) fn is_runtime(&self) -> bool {
+        self.is_runtime
     }
 
     pub(crate) fn system() -> Self {
@@ -61,6 +74,9 @@ impl Actor {
         project: &str,
         thing: &'static str,
     ) -> Result<()> {
+        if self.is_runtime && matches!(permission, Permission::Read | Permission::Work) {
+            return Ok(());
+        }
         if self.kind == ActorKind::Operator {
             let allowed = matches!(permission, Permission::Manage | Permission::Audit);
             return allowed.then_some(()).ok_or_else(|| forbidden("the command line", permission));
@@ -90,6 +106,7 @@ fn forbidden(who: &str, permission: Permission) -> Error {
     let act = match permission {
         Permission::Read => "read runs",
         Permission::Work => "park or work runs; that takes an agent token",
+        Permission::Start => "start runs",
         Permission::Decide => "decide",
         Permission::Steer => "cancel or retry runs",
         Permission::Audit => "read the audit log",

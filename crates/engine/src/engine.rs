@@ -1,14 +1,15 @@
 use std::fs::DirBuilder;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use tokio::sync::OnceCell;
 
 use crate::db::Db;
+use crate::runs::Feeds;
 use crate::vault::Vault;
 use crate::wake::Wakeups;
-use crate::{Clock, Error, Result};
+use crate::{BuiltIn, Clock, Error, Result};
 
 #[derive(Clone)]
 pub struct Config {
@@ -21,6 +22,8 @@ pub struct Config {
     pub lease_ttl: Duration,
     /// After this many leases that lapse or are released, a run is stuck.
     pub max_attempts: u32,
+    /// Shown at the top of every page.
+    pub notice: Option<String>,
     pub clock: Clock,
 }
 
@@ -32,6 +35,7 @@ impl Config {
             deadline: Duration::from_secs(24 * 60 * 60),
             lease_ttl: Duration::from_secs(30),
             max_attempts: 8,
+            notice: None,
             clock: Clock::default(),
         }
     }
@@ -54,6 +58,8 @@ pub struct Engine {
     pub(crate) wakeups: Arc<Wakeups>,
     /// Loaded on first use, so that commands which touch no state need no key.
     pub(crate) vault: Arc<OnceCell<Vault>>,
+    pub(crate) built_ins: Arc<OnceLock<Vec<BuiltIn>>>,
+    pub(crate) feeds: Arc<Feeds>,
 }
 
 impl Engine {
@@ -61,11 +67,22 @@ impl Engine {
     pub async fn open(config: Config) -> Result<Self> {
         let wakeups = Arc::new(Wakeups::default());
         let db = Db::open(&config, wakeups.clone()).await?;
-        Ok(Self { config: Arc::new(config), db, wakeups, vault: Arc::default() })
+        Ok(Self {
+            config: Arc::new(config),
+            db,
+            wakeups,
+            vault: Arc::default(),
+            built_ins: Arc::default(),
+            feeds: Arc::default(),
+        })
     }
 
     pub fn now(&self) -> kessai_model::Timestamp {
         self.config.clock.now()
+    }
+
+    pub fn notice(&self) -> Option<&str> {
+        self.config.notice.as_deref()
     }
 
     /// Runs the timers, and hears of other servers' changes, until [`Self::stop_waiting`].

@@ -20,16 +20,19 @@ mod tokens;
 mod users;
 mod vault;
 mod wake;
+mod workflows;
 
 pub use actor::Actor;
 pub use audit::{AuditEntry, BrokenChain, ChainVerifier};
 pub use clock::Clock;
+pub use crypto::new_secret;
 pub use engine::{Config, Engine};
 pub use error::{Conflict, Error, Result};
-pub use runs::RunList;
+pub use runs::{Follower, LiveFeed, RunList};
 pub use sessions::StoredSession;
 pub use tokens::{TokenHolder, TokenInfo};
 pub use users::{Member, Password};
+pub use workflows::{BuiltIn, BuiltInState, Position};
 
 /// Every installation starts with this project.
 pub const DEFAULT_PROJECT: &str = "default";

@@ -7,6 +7,7 @@ use crate::{Error, Result};
 pub const NAME_BYTES: usize = 320;
 pub const CALLS_PER_PAUSE: usize = 1000;
 pub const METADATA_BYTES: usize = 256 * 1024;
+pub const INPUT_BYTES: usize = 1024 * 1024;
 pub const MESSAGE_BYTES: usize = 64 * 1024;
 pub const LEASES_PER_REQUEST: u32 = 100;
 /// One answer stops adding leases once their states come to this much.

@@ -18,7 +18,7 @@ impl Engine {
                 tracing::warn!(%error, "could not check deadlines and leases; will try again");
             }
             if tick % TICKS_BETWEEN_CLEAN_UPS == 0
-                && let Err(error) = self.delete_expired_credentials().await
+                && let Err(error) = self.delete_expired_rows().await
             {
                 tracing::warn!(%error, "could not delete expired sessions; will try again");
             }
@@ -34,9 +34,9 @@ impl Engine {
         Ok(())
     }
 
-    async fn delete_expired_credentials(&self) -> Result<()> {
+    async fn delete_expired_rows(&self) -> Result<()> {
         let mut tx = self.db.begin().await?;
-        for table in ["sessions", "setup_links", "sign_in_attempts"] {
+        for table in ["sessions", "setup_links", "sign_in_attempts", "workers"] {
             sql!(format!("DELETE FROM {table} WHERE expires_at <= $1"), tx.now)
                 .execute(&mut tx)
                 .await?;

@@ -20,6 +20,16 @@ impl Topic {
         Self(id.to_string())
     }
 
+    /// Anything about the run has changed.
+    pub fn progress(id: &RunId) -> Self {
+        Self(format!("+{id}"))
+    }
+
+    /// A run of a built-in workflow has become ready.
+    pub fn built_in() -> Self {
+        Self(format!("{}built_in", Self::QUEUE))
+    }
+
     /// A run of this workflow has become ready.
     pub fn queue(project: &str, workflow: &str, version: &str) -> Self {
         Self(format!("{}{:.32}", Self::QUEUE, digest_of(&(project, workflow, version))))

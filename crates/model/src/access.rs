@@ -36,6 +36,8 @@ pub enum Permission {
     Read,
     /// Park runs and hold leases. Leases carry states, so no person has this.
     Work,
+    /// Start a built-in workflow.
+    Start,
     /// Approve, reject, and resolve unknown outcomes.
     Decide,
     /// Cancel and retry runs.
@@ -51,6 +53,7 @@ impl Role {
         match permission {
             Permission::Read => true,
             Permission::Work => self == Self::Agent,
+            Permission::Start => matches!(self, Self::Agent | Self::Lead | Self::Admin),
             Permission::Decide => matches!(self, Self::Reviewer | Self::Lead | Self::Admin),
             Permission::Steer => self != Self::Auditor,
             Permission::Audit => matches!(self, Self::Lead | Self::Auditor | Self::Admin),

@@ -22,6 +22,8 @@ impl<'de> Deserialize<'de> for ArgumentsText {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NumberReader {
     ExactIntegers,
+    /// Integers are exact up to 64 bits, as in Rust.
+    MachineIntegers,
     /// JavaScript, or anything that is not known to do better.
     Doubles,
 }
@@ -35,7 +37,7 @@ pub enum ArgumentsProblem {
     InvalidJson { cause: String },
     #[error("the key \"{key}\" appears twice, and the tool would get only one of its values")]
     DuplicateKey { key: String },
-    #[error("JavaScript rounds {written} to {received}")]
+    #[error("a floating-point reader, such as JavaScript, rounds {written} to {received}")]
     RoundedInteger { written: String, received: String },
 }
 
@@ -62,7 +64,14 @@ fn repeated_key(fields: &[(String, Node)]) -> Option<ArgumentsProblem> {
 fn rounding(written: &str, numbers: NumberReader) -> Option<ArgumentsProblem> {
     const FIRST_UNSAFE_INTEGER: f64 = (1u64 << 53) as f64;
 
-    if numbers == NumberReader::ExactIntegers && !written.contains(['.', 'e', 'E']) {
+    let is_exact = match numbers {
+        NumberReader::ExactIntegers => !written.contains(['.', 'e', 'E']),
+        NumberReader::MachineIntegers => {
+            written.parse::<i64>().is_ok() || written.parse::<u64>().is_ok()
+        }
+        NumberReader::Doubles => false,
+    };
+    if is_exact {
         return None;
     }
     let value: f64 = written.parse().ok()?;
@@ -104,7 +113,7 @@ mod tests {
         let arguments = r#"{"id":12345678901234567891}"#;
         assert_eq!(
             problem(arguments, NumberReader::Doubles).unwrap(),
-            "JavaScript rounds 12345678901234567891 to 12345678901234567000"
+            "a floating-point reader, such as JavaScript, rounds 12345678901234567891 to 12345678901234567000"
         );
         assert_eq!(problem(arguments, NumberReader::ExactIntegers), None);
         assert!(problem("[-9007199254740993]", NumberReader::Doubles).is_some());

@@ -1,3 +1,5 @@
+use serde::{Deserialize, Serialize};
+
 use crate::json::Node;
 use crate::word::words;
 use crate::{GuardrailResult, Json};
@@ -13,11 +15,17 @@ words! {
         Computer = "computer",
         /// A tool whose input is free text.
         Custom = "custom",
+        /// Not a call, but a run's input that a guardrail has held for a person.
+        HeldInput = "held_input",
+        /// Likewise, what a tool returned.
+        HeldResult = "held_result",
+        /// Likewise, a run's final output.
+        HeldOutput = "held_output",
     }
 }
 
 /// An interrupted tool call, with all that is known about it at intake.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Call {
     pub agent: Option<String>,
     pub tool: String,
@@ -32,6 +40,11 @@ pub struct Call {
 }
 
 impl CallKind {
+    /// Whether its arguments are plain text and not JSON.
+    pub fn is_free_text(self) -> bool {
+        matches!(self, Self::Custom | Self::HeldInput | Self::HeldResult | Self::HeldOutput)
+    }
+
     /// Whether a tool of this kind would receive the same from both texts.
     pub fn same_arguments(self, left: &str, right: &str) -> bool {
         if left == right {
@@ -39,7 +52,7 @@ impl CallKind {
         }
         let (Ok(left), Ok(right)) = (Node::parse(left), Node::parse(right)) else { return false };
         // Different halves of surrogate pairs all read as U+FFFD, so it proves no equality.
-        self != Self::Custom
+        !self.is_free_text()
             && !left.to_string().contains(char::REPLACEMENT_CHARACTER)
             && left.sorted() == right.sorted()
     }

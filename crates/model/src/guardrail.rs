@@ -24,6 +24,9 @@ pub struct GuardrailResult {
     pub tripped: bool,
     #[serde(default)]
     pub output_info: Json,
+    /// The call that a tool guardrail checked, if its runtime says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call_id: Option<String>,
 }
 
 impl GuardrailResult {
@@ -44,7 +47,8 @@ impl GuardrailResult {
             .collect()
     }
 
-    fn identity(&self) -> (Stage, Option<String>, bool, String) {
-        (self.stage, self.name.clone(), self.tripped, self.output_info.as_str().to_owned())
+    fn identity(&self) -> (Stage, Option<String>, bool, String, Option<String>) {
+        let Self { stage, name, tripped, output_info, call_id } = self;
+        (*stage, name.clone(), *tripped, output_info.as_str().to_owned(), call_id.clone())
     }
 }

@@ -6,7 +6,7 @@ use crate::json::present;
 use crate::word::words;
 use crate::{
     ArgumentsText, CallInput, CallKind, GuardrailResult, Json, LeaseId, ReviewId, RunId,
-    StateFormat, StateText, Verdict,
+    StateFormat, StateText, Step, Verdict,
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -126,6 +126,23 @@ pub struct Settlement {
     pub calls: Option<Vec<CallInput>>,
     /// Required with `blocked`. Results that the run already has are not added twice.
     pub guardrails: Option<Vec<GuardrailResult>>,
+    /// The whole run so far. It is read from an SDK's state.
+    pub transcript: Option<Vec<Step>>,
     /// Required with `failed`.
     pub reason: Option<String>,
+}
+
+impl Settlement {
+    pub fn new(outcome: Outcome) -> Self {
+        Self {
+            outcome,
+            output: None,
+            state: None,
+            format: None,
+            calls: None,
+            guardrails: None,
+            transcript: None,
+            reason: None,
+        }
+    }
 }

@@ -10,6 +10,7 @@ mod ids;
 pub mod json;
 mod lease;
 mod pause;
+mod progress;
 pub mod reveal;
 mod review;
 mod run;
@@ -28,11 +29,12 @@ pub use lease::{
     StartAnswer, StartRequest,
 };
 pub use pause::{CallInput, StateFormat, StateText};
+pub use progress::{RunEvent, WorkflowInfo, Workflows};
 pub use review::{
     Decider, Decision, DecisionRequest, Execution, ExecutionStatus, Review, ReviewPage,
     ReviewQuery, ReviewStatus, ReviewSummary, ToolResult, Verdict,
 };
 pub use run::{NewRun, Run, RunPage, RunQuery, RunStatus, RunSummary};
 pub use time::Timestamp;
-pub use transcript::{Step, Transcript};
+pub use transcript::{Step, StepKind, Transcript};
 pub use word::UnknownWord;

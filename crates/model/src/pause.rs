@@ -7,7 +7,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::word::words;
-use crate::{ArgumentsText, CallKind, GuardrailResult, Json};
+use crate::{ArgumentsText, Call, CallKind, GuardrailResult, Json};
 
 words! {
     /// What wrote a state.
@@ -16,6 +16,15 @@ words! {
         PythonSdk = "openai-agents-python",
         /// Any other framework. Kessai stores the state without reading it.
         Opaque = "opaque",
+        /// The server's own runtime. No client can send or lease such a state.
+        BuiltIn = "built-in",
+    }
+}
+
+impl StateFormat {
+    /// Whether Kessai reads the calls out of such a state, and writes edits into it.
+    pub fn is_sdk(self) -> bool {
+        matches!(self, Self::TypeScriptSdk | Self::PythonSdk)
     }
 }
 
@@ -71,6 +80,7 @@ pub struct CallInput {
     pub kind: Option<CallKind>,
     pub call_id: Option<String>,
     pub agent: Option<String>,
+    pub mcp_server: Option<String>,
     pub description: Option<String>,
     /// The JSON Schema that edited arguments must fit.
     pub schema: Option<Json>,
@@ -86,5 +96,23 @@ impl CallInput {
         let evidence = self.guardrails.iter().flatten().map(|result| &result.output_info);
         let json = evidence.chain(&self.before).chain(&self.schema).map(|json| json.as_str().len());
         json.sum::<usize>() + self.arguments.as_ref().map_or(0, |text| text.0.len())
+    }
+}
+
+impl From<Call> for CallInput {
+    fn from(call: Call) -> Self {
+        Self {
+            index: None,
+            tool: Some(call.tool),
+            arguments: Some(ArgumentsText(call.arguments)),
+            kind: Some(call.kind),
+            call_id: call.call_id,
+            agent: call.agent,
+            mcp_server: call.mcp_server,
+            description: call.description,
+            schema: call.schema,
+            before: call.before,
+            guardrails: Some(call.guardrails),
+        }
     }
 }

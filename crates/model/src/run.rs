@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use crate::json::present;
 use crate::word::words;
 use crate::{
-    CallInput, GuardrailResult, Json, Outcome, Review, RunId, StateFormat, StateText, Timestamp,
+    CallInput, GuardrailResult, Json, Outcome, Review, RunId, StateFormat, StateText, Step,
+    Timestamp,
 };
 
 words! {
@@ -49,6 +50,8 @@ pub struct Run {
     pub project: String,
     pub workflow: String,
     pub version: Option<String>,
+    /// The server itself runs it.
+    pub built_in: bool,
     pub status: RunStatus,
     pub requested_by: Option<String>,
     pub metadata: Json,
@@ -80,7 +83,8 @@ pub struct RunSummary {
     pub created_at: Timestamp,
 }
 
-/// Parks a paused run (`state`), or records a tripwire (`outcome` and `guardrails`).
+/// Parks a paused run (`state`), starts a built-in workflow (`input`), or records a tripwire
+/// (`outcome` and `guardrails`).
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
@@ -97,6 +101,10 @@ pub struct NewRun {
     /// Read from the state unless it is `opaque`.
     pub format: Option<StateFormat>,
     pub calls: Option<Vec<CallInput>>,
+    /// What has happened so far. It is read from an SDK's state.
+    pub transcript: Option<Vec<Step>>,
+    /// What the user says to a built-in workflow. JSON other than a string is passed as its text.
+    pub input: Option<Json>,
     /// Only `blocked`.
     pub outcome: Option<Outcome>,
     pub guardrails: Option<Vec<GuardrailResult>>,
@@ -109,6 +117,7 @@ pub struct RunQuery {
     /// The token's project, which is also the default.
     pub project: Option<String>,
     pub status: Option<RunStatus>,
+    pub workflow: Option<String>,
     /// Lists ended runs in the order in which they ended: `0` at first, then `next_cursor`.
     pub ended_after: Option<u64>,
     /// Without `ended_after`, the list is newest first and this is its `next_cursor`.

@@ -1,7 +1,7 @@
 use std::collections::{HashMap, HashSet};
 
 use kessai_model::json::{Node, null_non_finite, text_of};
-use kessai_model::{Call, GuardrailResult, Json, Stage, StateFormat, Step, Transcript};
+use kessai_model::{Call, GuardrailResult, Json, Stage, StateFormat, Transcript};
 
 use crate::calls::{CallView, canonical};
 use crate::layout::{Item, SavedGuardrail, State, parse, text};
@@ -132,15 +132,10 @@ impl Found {
                 self.guardrails.push(guardrail_result(stage, saved)?);
             }
         }
-        transcript::append(&mut self.transcript, state);
+        transcript::append(&mut self.transcript, state, &state.format_and_agent()?.1.name(), depth);
 
         for child in state.children() {
-            let json = text_of(child);
-            let child: State = parse(&json)?;
-            let (_, agent) = child.format_and_agent()?;
-            self.transcript.push(Step::Enter { agent: agent.name().into_owned() });
-            self.visit(&child, depth + 1)?;
-            self.transcript.push(Step::Leave);
+            self.visit(&parse(&text_of(child))?, depth + 1)?;
         }
         Ok(())
     }
@@ -179,6 +174,7 @@ fn guardrail_result(stage: Stage, saved: &SavedGuardrail) -> Result<GuardrailRes
         name: text(saved.guardrail.name).map(Into::into),
         tripped,
         output_info: output_info.transpose()?.unwrap_or_default(),
+        call_id: None,
     })
 }
 

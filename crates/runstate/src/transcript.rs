@@ -4,61 +4,67 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use kessai_model::json::text_of;
-use kessai_model::{Step, Transcript};
+use kessai_model::{Step, StepKind, Transcript};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::calls::{CallView, canonical};
 use crate::layout::{Agent, Raw, RawItem, State, parse, text};
 
-pub fn append(transcript: &mut Transcript, state: &State<'_>) {
-    let mut teller = Teller { transcript, tools_by_call_id: HashMap::new() };
+pub fn append(transcript: &mut Transcript, state: &State<'_>, agent: &str, depth: usize) {
+    let first = transcript.len();
+    let mut teller = Teller { transcript, depth, tools_by_call_id: HashMap::new() };
     if let Some(input) = state.original_input {
         match parse::<Vec<RawItem>>(input.get()) {
             Ok(items) => items.iter().for_each(|item| teller.tell(item, None)),
-            Err(_) => teller.transcript.push(Step::Message {
-                role: "user".into(),
-                agent: None,
-                text: text_of(input).into_owned(),
-            }),
+            Err(_) => teller.push(StepKind::User, None, text_of(input).into_owned()),
         }
     }
+    let name = |agent: &Option<Agent>| agent.as_ref().map(|agent| agent.name().into_owned());
+    if let Some(input) = teller.transcript.get_mut(first).filter(|_| depth > 0) {
+        let entered = state.generated_items.iter().find_map(|item| name(&item.agent));
+        (input.kind, input.name) = (StepKind::Nested, entered.or(Some(agent.to_owned())));
+    }
     for item in &state.generated_items {
-        let name = |agent: &Option<Agent>| agent.as_ref().map(|agent| agent.name().into_owned());
         match text(item.kind).as_deref() {
             // Each of these repeats another item.
             Some("tool_approval_item" | "handoff_call_item") => {}
-            Some("handoff_output_item") => teller.transcript.push(Step::Handoff {
-                from: name(&item.source_agent).unwrap_or_default(),
-                to: name(&item.target_agent).unwrap_or_default(),
-            }),
-            Some("message_output_item") => teller.tell(&item.raw_item, name(&item.agent)),
-            _ => teller.tell(&item.raw_item, None),
+            Some("handoff_output_item") => {
+                let to = name(&item.target_agent).unwrap_or_default();
+                teller.push(StepKind::Handoff, name(&item.source_agent), to);
+            }
+            _ => teller.tell(&item.raw_item, name(&item.agent)),
         }
     }
 }
 
 struct Teller<'t> {
     transcript: &'t mut Transcript,
+    depth: usize,
     tools_by_call_id: HashMap<String, String>,
 }
 
 impl Teller<'_> {
     fn tell(&mut self, item: &RawItem<'_>, agent: Option<String>) {
-        let step = if let Some(call) = CallView::of(item) {
+        if let Some(call) = CallView::of(item) {
             let arguments = call.arguments().unwrap_or_else(|_| call.payload.get().to_owned());
             self.tools_by_call_id.insert(call.id.into(), call.name.to_string());
-            Step::Call { tool: call.name.into(), arguments }
+            self.push(StepKind::Call, Some(call.name.into()), arguments);
         } else if let (Some(role), Some(content)) = (text(item.role), item.content) {
-            Step::Message { role: role.into(), agent, text: content_text(content) }
+            match &*role {
+                "assistant" => self.push(StepKind::Agent, agent, content_text(content)),
+                "user" => self.push(StepKind::User, None, content_text(content)),
+                _ => self.push(StepKind::Instructions, None, content_text(content)),
+            }
         } else if let Some(output) = item.output {
             let called = text(item.call_id).and_then(|id| self.tools_by_call_id.get(&*id));
             let tool = called.cloned().or_else(|| text(item.name).map(Into::into));
-            Step::Output { tool, text: content_text(output) }
-        } else {
-            return;
-        };
-        self.transcript.push(step);
+            self.push(StepKind::Result, tool, content_text(output));
+        }
+    }
+
+    fn push(&mut self, kind: StepKind, name: Option<String>, text: String) {
+        self.transcript.push(Step { kind, name, text, depth: self.depth });
     }
 }
 

@@ -15,7 +15,7 @@ use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use problem::Problem;
+pub use problem::Problem;
 
 #[derive(OpenApi)]
 #[openapi(
@@ -28,8 +28,10 @@ struct Description;
 
 pub fn router() -> Router<Engine> {
     let (router, mut description) = OpenApiRouter::with_openapi(Description::openapi())
-        .routes(routes!(runs::park, runs::list_runs))
+        .routes(routes!(runs::create_run, runs::list_runs))
         .routes(routes!(runs::get_run))
+        .routes(routes!(runs::follow_run))
+        .routes(routes!(runs::list_workflows))
         .routes(routes!(runs::cancel_run))
         .routes(routes!(runs::retry_run))
         .routes(routes!(reviews::list_reviews))

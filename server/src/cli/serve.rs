@@ -1,23 +1,22 @@
-use std::io::IsTerminal;
-use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use axum::http::Uri;
-use axum::serve::ListenerExt;
 use clap::Args;
 use kessai_engine::{Config, Engine};
-use tokio::net::TcpListener;
-use tracing_subscriber::EnvFilter;
 
-/// How long requests in flight get to finish at shutdown.
-const DRAIN: Duration = Duration::from_secs(10);
+use super::Listen;
+use crate::runtime::FromFile;
+use crate::service::{Service, start_logging};
 
 #[derive(Args)]
 pub struct Serve {
-    /// The address to listen on
-    #[arg(long, env = "KESSAI_LISTEN", default_value = "127.0.0.1:3000", value_name = "ADDRESS")]
-    listen: String,
+    #[command(flatten)]
+    listen: Listen,
+    /// A TOML file of workflows for the server to run by itself
+    #[arg(long, env = "KESSAI_WORKFLOWS", value_name = "FILE")]
+    workflows: Option<PathBuf>,
     /// Where browsers reach Kessai, if through a proxy. With https, cookies are marked Secure
     #[arg(long, env = "KESSAI_PUBLIC_URL", value_parser = origin, value_name = "URL")]
     public_url: Option<String>,
@@ -35,6 +34,7 @@ pub struct Serve {
 impl Serve {
     pub async fn run(self, defaults: Config) -> Result<()> {
         start_logging();
+        let data = defaults.data.clone();
         let engine = Engine::open(Config {
             deadline: self.deadline.unwrap_or(defaults.deadline),
             lease_ttl: self.lease_ttl.unwrap_or(defaults.lease_ttl),
@@ -42,65 +42,21 @@ impl Serve {
             ..defaults
         })
         .await?;
+        // Now the data folder exists, and can be told apart from a command's.
         engine.unlock().await?;
-        let listener = TcpListener::bind(&self.listen)
-            .await
-            .with_context(|| format!("cannot listen on {}", self.listen))?;
-        let local = format!("http://{}", listener.local_addr()?);
-        let url = self.public_url.as_ref().unwrap_or(&local);
-        let router = crate::router(engine.clone(), url.starts_with("https:"));
-        let stop = stop_signal()?;
-
+        let catalogue = match &self.workflows {
+            Some(path) => Some(FromFile::load(path, &data).await? as _),
+            None => None,
+        };
+        let service = Service::prepare(&engine, &self.listen.listen, catalogue).await?;
+        let url = self.public_url.unwrap_or(service.url.clone());
         let setup = engine.new_setup_link().await?.map(|secret| {
             format!("\nCreate the first admin with this one-time link: {url}/setup?token={secret}")
         });
-        println!("Kessai is listening on {local}{}", setup.unwrap_or_default());
-
-        let (stopping, stopped) = tokio::sync::oneshot::channel();
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let server =
-            axum::serve(listener, router.into_make_service_with_connect_info::<SocketAddr>())
-                .with_graceful_shutdown(async { stopped.await.unwrap_or_default() });
-        let server = tokio::spawn(server.into_future());
-        let watcher = engine.clone();
-        tokio::spawn(async move { watcher.keep_watch().await });
-
-        stop.await;
-        engine.stop_waiting();
-        let _ = stopping.send(());
-        if tokio::time::timeout(DRAIN, server).await.is_err() {
-            tracing::warn!("stopping with requests still in flight");
-        }
+        println!("Kessai is listening on {}{}", service.url, setup.unwrap_or_default());
+        service.run(url.starts_with("https:")).await;
         Ok(())
     }
-}
-
-fn start_logging() {
-    // A stale cookie is routine, but the session library warns of each.
-    let quiet = || EnvFilter::new("warn,kessai=info,tower_sessions_core=error");
-    tracing_subscriber::fmt()
-        .with_env_filter(EnvFilter::try_from_env("KESSAI_LOG").unwrap_or_else(|_| quiet()))
-        .with_ansi(std::io::stderr().is_terminal())
-        .with_writer(std::io::stderr)
-        .init();
-}
-
-#[cfg(unix)]
-fn stop_signal() -> Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(not(unix))]
-fn stop_signal() -> Result<impl Future<Output = ()>> {
-    Ok(async { tokio::signal::ctrl_c().await.unwrap_or_default() })
 }
 
 fn duration(text: &str) -> Result<Duration> {

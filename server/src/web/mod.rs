@@ -7,10 +7,12 @@ mod shell;
 use std::sync::LazyLock;
 
 use axum::Router;
-use axum::extract::Request;
+use axum::extract::{Path, Request, State};
+use axum::response::Response;
 use axum::routing::{MethodFilter, get, on};
 use kessai_app::App;
-use kessai_engine::Engine;
+use kessai_engine::{Engine, Error};
+use kessai_model::RunId;
 use leptos::prelude::provide_context;
 use leptos::server_fn::axum::server_fn_paths;
 use leptos_axum::{
@@ -19,6 +21,10 @@ use leptos_axum::{
 use tower_http::compression::{CompressionLayer, CompressionLevel};
 use tower_http::csrf::CsrfLayer;
 use tower_http::limit::RequestBodyLimitLayer;
+use tower_sessions::Session;
+
+use crate::api::Problem;
+use crate::events::{self, Credential};
 
 const FORM_BYTES: usize = 1024 * 1024;
 
@@ -45,9 +51,19 @@ pub fn router(engine: Engine, https: bool) -> Router {
         router = router.route(path, on(method, call.clone()));
     }
     router
+        .route("/ui/runs/{id}/events", get(follow_run).with_state(engine.clone()))
         .layer(sessions::layer(engine, https))
         .layer(CsrfLayer::new())
         .layer(RequestBodyLimitLayer::new(FORM_BYTES))
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
         .merge(assets::router())
+}
+
+async fn follow_run(
+    State(engine): State<Engine>,
+    session: Session,
+    Path(id): Path<RunId>,
+) -> Result<Response, Problem> {
+    let secret = session.id().ok_or(Error::Unauthenticated)?.to_string();
+    Ok(events::respond(engine, Credential::Session(secret), id).await?)
 }

@@ -197,9 +197,9 @@ impl Connection {
     /// Runs a statement that has no values and gives no rows.
     pub async fn command(&mut self, text: &'static str) -> Result<()> {
         match self {
-            Self::Sqlite(connection) => drop(sqlx::query(text).execute(connection).await?),
+            Self::Sqlite(connection) => _ = sqlx::query(text).execute(connection).await?,
             Self::Postgres(connection) => {
-                drop(sqlx::raw_sql(text).execute(&mut **connection).await?)
+                _ = sqlx::raw_sql(text).execute(&mut **connection).await?
             }
         }
         Ok(())

@@ -19,6 +19,8 @@ use crate::{Clock, Error, Result};
 const MAX_GROUP: usize = 16;
 
 type Request = oneshot::Sender<Result<Tx>>;
+/// The connection, and the work to commit unless the operation gave up.
+type Returned = (Connection, Option<Work>);
 
 /// One operation's changes. Dropping it without a commit undoes them.
 pub struct Tx {
@@ -26,7 +28,7 @@ pub struct Tx {
     pub now: Timestamp,
     pub(crate) events: Vec<Event>,
     topics: Vec<Topic>,
-    loan: Option<(Connection, oneshot::Sender<(Connection, Option<Work>)>)>,
+    loan: Option<(Connection, oneshot::Sender<Returned>)>,
 }
 
 struct Work {
@@ -168,11 +170,7 @@ impl Lender {
         Ok(connection)
     }
 
-    async fn lend(
-        &self,
-        connection: Connection,
-        request: Request,
-    ) -> Result<(Connection, Option<Work>)> {
+    async fn lend(&self, connection: Connection, request: Request) -> Result<Returned> {
         let (lender, returned) = oneshot::channel();
         let loan = Some((connection, lender));
         let tx = Tx { now: self.clock.now(), events: Vec::new(), topics: Vec::new(), loan };

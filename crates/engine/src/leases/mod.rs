@@ -27,13 +27,18 @@ struct KnownLease {
 
 impl KnownLease {
     async fn load<'a>(on: impl Into<On<'a>>, actor: &Actor, id: &LeaseId) -> Result<Self> {
-        actor.project(None, Permission::Work)?;
+        if !actor.is_runtime() {
+            actor.project(None, Permission::Work)?;
+        }
         let query = format!(
             "SELECT leases.id AS lease, settlement_digest, {HEAD_COLUMNS}
              FROM leases JOIN runs ON runs.id = run_id WHERE leases.id = $1"
         );
         let lease: Self = sql!(query, id).optional(on).await?.ok_or(Error::NotFound("lease"))?;
         actor.check(Permission::Work, &lease.run.project, "lease")?;
+        if lease.run.is_built_in() != actor.is_runtime() {
+            return Err(Error::NotFound("lease"));
+        }
         Ok(lease)
     }
 

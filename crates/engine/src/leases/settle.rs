@@ -1,4 +1,4 @@
-use kessai_model::{LeaseId, Outcome, Run, RunId, RunStatus, Settlement};
+use kessai_model::{LeaseId, Outcome, Run, RunStatus, Settlement};
 
 use super::KnownLease;
 use super::give_back::stick_if_mid_call;
@@ -7,7 +7,9 @@ use crate::db::sql;
 use crate::engine::compute;
 use crate::limits::refuse_unused;
 use crate::reviews::journal;
-use crate::runs::{Move, Pause, PauseInput, canonical_guardrails, tripwire};
+use crate::runs::{
+    Move, Pause, PauseInput, RunHead, canonical_guardrails, seal_transcript, tripwire,
+};
 use crate::vault::Vault;
 use crate::{Actor, Engine, Error, Result};
 
@@ -22,11 +24,10 @@ struct Ending {
 impl Engine {
     /// Ends a lease with what became of its run.
     pub async fn settle(&self, actor: &Actor, id: &LeaseId, settlement: Settlement) -> Result<Run> {
-        let sealing = match settlement.outcome {
-            Outcome::Paused => {
-                Some((self.vault().await?, KnownLease::load(&self.db, actor, id).await?.run.id))
-            }
-            _ => None,
+        let sealing = match settlement.outcome == Outcome::Paused || settlement.transcript.is_some()
+        {
+            true => Some((self.vault().await?, KnownLease::load(&self.db, actor, id).await?.run)),
+            false => None,
         };
         let size = settlement.state.as_ref().map_or(0, |state| state.literal().len())
             + settlement.calls.iter().flatten().map(|call| call.bytes()).sum::<usize>();
@@ -64,10 +65,11 @@ impl Engine {
 }
 
 impl Ending {
-    /// `sealing` is given with a pause.
-    fn new(settlement: Settlement, sealing: Option<(Vault, RunId)>) -> Result<Self> {
+    /// `sealing` is given if there is a state or a transcript to encrypt.
+    fn new(settlement: Settlement, sealing: Option<(Vault, RunHead)>) -> Result<Self> {
         let digest = digest_of(&settlement);
-        let Settlement { outcome, output, state, format, calls, guardrails, reason } = settlement;
+        let Settlement { outcome, output, state, format, calls, guardrails, transcript, reason } =
+            settlement;
         let is = |expected| outcome == expected;
         let unused = [
             ("output", output.is_some() && !is(Outcome::Completed)),
@@ -81,14 +83,24 @@ impl Ending {
             return Err(Error::invalid("reason", "is required with the outcome `failed`"));
         }
 
-        let (guardrails, pause) = match sealing {
-            Some((vault, run)) => {
-                let input = PauseInput { state, format, calls, guardrails };
-                let mut pause = Pause::prepare(&vault, &run, input)?;
-                (std::mem::take(&mut pause.guardrails), Some(pause))
+        let (guardrails, pause, sealed_transcript) = match sealing {
+            Some((vault, run)) if is(Outcome::Paused) => {
+                let is_built_in = run.is_built_in();
+                let input =
+                    PauseInput { state, format, calls, guardrails, transcript, is_built_in };
+                let mut pause = Pause::prepare(&vault, &run.id, input)?;
+                (std::mem::take(&mut pause.guardrails), Some(pause), None)
             }
-            None if is(Outcome::Blocked) => (tripwire(guardrails)?, None),
-            None => (canonical_guardrails(guardrails)?, None),
+            sealing => {
+                let sealed =
+                    sealing.map(|(vault, run)| seal_transcript(&vault, &run.id, transcript));
+                let guardrails = if is(Outcome::Blocked) {
+                    tripwire(guardrails)
+                } else {
+                    canonical_guardrails(guardrails)
+                };
+                (guardrails?, None, sealed.transpose()?.flatten())
+            }
         };
         let next = match outcome {
             Outcome::Completed => RunStatus::Completed,
@@ -100,7 +112,7 @@ impl Ending {
         Ok(Self {
             digest,
             next,
-            with: Move { reason, output, guardrails, ..Move::default() },
+            with: Move { reason, output, guardrails, sealed_transcript, ..Move::default() },
             pause,
         })
     }

@@ -1,6 +1,8 @@
+use std::time::Duration;
+
 use kessai_model::{
-    Json, Lease, LeaseDecision, LeaseId, LeaseRequest, Permission, Review, RunStatus, StateFormat,
-    StateText, Verdict,
+    Json, Lease, LeaseDecision, LeaseId, LeaseRequest, Permission, Review, RunStatus, StateText,
+    Verdict,
 };
 use tokio::time::Instant;
 
@@ -12,13 +14,14 @@ use crate::limits::{self, LEASED_BYTES_PER_REQUEST, LEASES_PER_REQUEST};
 use crate::reviews::reviews_of;
 use crate::runs::{HEAD_COLUMNS, Move, RunHead};
 use crate::wake::Topic;
+use crate::workflows::Worker;
 use crate::{Actor, Engine, Error, Result};
 
 struct Wanted {
-    project: String,
-    workflow: String,
-    version: String,
+    queue: Topic,
     max: usize,
+    /// Absent for the built-in runtime, which is there for as long as the server is.
+    worker: Option<Worker>,
 }
 
 /// A run that has just been leased.
@@ -34,19 +37,33 @@ impl Engine {
     pub async fn take_leases(&self, actor: &Actor, request: LeaseRequest) -> Result<Vec<Lease>> {
         let project = actor.project(None, Permission::Work)?;
         limits::check_name("workflow", &request.workflow)?;
+        let version = limits::optional_name("version", request.version)?.unwrap_or_default();
         let wanted = Wanted {
-            project,
-            workflow: request.workflow,
-            version: limits::optional_name("version", request.version)?.unwrap_or_default(),
+            queue: Topic::queue(&project, &request.workflow, &version),
             max: limits::count("max", request.max, 1, LEASES_PER_REQUEST)?,
+            worker: Some(Worker { project, workflow: request.workflow, version }),
         };
-        let until = Instant::now() + limits::wait(request.wait)?;
-        let topic = Topic::queue(&wanted.project, &wanted.workflow, &wanted.version);
-        let arrivals = self.wakeups.subscribe(topic.clone());
+        self.wait_for_leases(actor, wanted, limits::wait(request.wait)?).await
+    }
+
+    /// The same for [`Actor::runtime`], over the built-in runs of all projects and versions.
+    pub async fn take_built_in_leases(&self, max: usize, wait: Duration) -> Result<Vec<Lease>> {
+        let wanted = Wanted { queue: Topic::built_in(), max, worker: None };
+        self.wait_for_leases(&Actor::runtime(), wanted, wait).await
+    }
+
+    async fn wait_for_leases(
+        &self,
+        actor: &Actor,
+        wanted: Wanted,
+        wait: Duration,
+    ) -> Result<Vec<Lease>> {
+        let until = Instant::now() + wait;
+        let arrivals = self.wakeups.subscribe(wanted.queue.clone());
         loop {
             let arrival = arrivals.next(until);
             let mut leases = Vec::new();
-            for (id, claimed) in self.claim(actor, &wanted, &topic).await? {
+            for (id, claimed) in self.claim(actor, &wanted).await? {
                 match self.fill_lease(&id, claimed).await {
                     Ok(lease) => leases.push(lease),
                     // One damaged state must not keep the others from their workers.
@@ -60,27 +77,24 @@ impl Engine {
         }
     }
 
-    async fn claim(
-        &self,
-        actor: &Actor,
-        wanted: &Wanted,
-        topic: &Topic,
-    ) -> Result<Vec<(LeaseId, Claimed)>> {
+    async fn claim(&self, actor: &Actor, wanted: &Wanted) -> Result<Vec<(LeaseId, Claimed)>> {
         let mut tx = self.db.begin().await?;
         let query = format!(
             "SELECT {HEAD_COLUMNS}, metadata FROM runs
-             WHERE project = $1 AND workflow = $2 AND version = $3 AND ready_at <= $4
-             ORDER BY ready_at LIMIT $5"
+             WHERE queue = $1 AND ready_at <= $2 ORDER BY ready_at LIMIT $3"
         );
-        let Wanted { project, workflow, version, max } = wanted;
-        let ready: Vec<Claimed> =
-            sql!(query, project, workflow, version, tx.now, max + 1).all(&mut tx).await?;
+        let Wanted { queue, max, worker } = wanted;
+        let ready: Vec<Claimed> = sql!(query, &queue.0, tx.now, max + 1).all(&mut tx).await?;
+        // A worker that gets a lease is known to be there by that lease.
+        if let Some(worker) = worker.as_ref().filter(|_| ready.is_empty()) {
+            worker.mark_seen(&mut tx, queue).await?;
+        }
 
         let (mut leased, mut bytes) = (Vec::new(), 0);
         for mut claimed in ready {
             if leased.len() == *max || bytes >= LEASED_BYTES_PER_REQUEST {
                 // What this worker leaves is for the next one.
-                tx.wake(topic.clone());
+                tx.wake(queue.clone());
                 break;
             }
             let (id, run) = (LeaseId::from_bits(next_id()), &mut claimed.run);
@@ -105,7 +119,7 @@ impl Engine {
         let decisions: Vec<_> = reviews.into_iter().map(lease_decision).collect();
         let (format, mut state) = (saved.format, saved.state);
 
-        if format != StateFormat::Opaque && decisions.iter().any(|decision| decision.edited) {
+        if format.is_sdk() && decisions.iter().any(|decision| decision.edited) {
             let decisions = decisions.clone();
             state = compute(state.literal().len(), move || with_edits(&state, &decisions)).await?;
         }

@@ -9,6 +9,7 @@ use crate::crypto::sha256;
 use crate::db::{Doc, Tx, sql};
 use crate::limits::{MESSAGE_BYTES, check_size, refuse_unused};
 use crate::runs::RunHead;
+use crate::wake::Topic;
 use crate::{Actor, Conflict, Engine, Error, Result};
 
 impl Engine {
@@ -127,5 +128,6 @@ pub(super) async fn record(
         "message": decision.message,
     });
     tx.audit(actor, Some(&review.project), format_args!("review.{status}"), &review.id, detail);
+    tx.wake(Topic::progress(&review.run_id));
     RunHead::resume_if_decided(tx, actor, &review.run_id).await
 }

@@ -35,7 +35,7 @@ impl Engine {
         tokio::task::spawn_blocking(move || {
             check(&review, saved.format, &arguments)
                 .map_err(|why| Error::invalid("arguments", why))?;
-            if saved.format != StateFormat::Opaque {
+            if saved.format.is_sdk() {
                 kessai_runstate::edit(&saved.state.to_text(), &[(position as usize, &arguments)])
                     .map_err(|why| Error::invalid("arguments", why))?;
             }
@@ -48,7 +48,7 @@ impl Engine {
 fn check(review: &Review, format: StateFormat, arguments: &str) -> Result<(), String> {
     match review.kind {
         CallKind::HostedMcp => return Err("a hosted MCP call cannot be edited".into()),
-        CallKind::Custom => return Ok(()),
+        kind if kind.is_free_text() && review.schema.is_none() => return Ok(()),
         _ => {}
     }
     if let Some(problem) = problem_in(arguments, review.kind, review.mcp_server.is_some(), format) {
@@ -59,7 +59,7 @@ fn check(review: &Review, format: StateFormat, arguments: &str) -> Result<(), St
     };
     let schema = match &review.schema {
         Some(schema) => serde_json::from_str(schema.as_str()).map_err(|error| unusable(&error))?,
-        None if format == StateFormat::Opaque => return Ok(()),
+        None if !format.is_sdk() => return Ok(()),
         None => built_in_schema(review.kind),
     };
     let validator = jsonschema::validator_for(&schema).map_err(|error| unusable(&error))?;

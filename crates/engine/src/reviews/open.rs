@@ -44,9 +44,10 @@ pub(super) fn problem_in(
     // An MCP server may be written in any language, whatever the agent is written in.
     let numbers = match format {
         StateFormat::PythonSdk if !is_mcp => NumberReader::ExactIntegers,
+        StateFormat::BuiltIn if !is_mcp => NumberReader::MachineIntegers,
         _ => NumberReader::Doubles,
     };
-    (kind != CallKind::Custom).then(|| ArgumentsProblem::find(arguments, numbers)).flatten()
+    (!kind.is_free_text()).then(|| ArgumentsProblem::find(arguments, numbers)).flatten()
 }
 
 pub async fn open_reviews(

@@ -11,7 +11,7 @@ pub struct Synopsis {
 
 impl Synopsis {
     pub fn of(call: &Call) -> Self {
-        let root = Node::parse(&call.arguments).ok().filter(|_| call.kind != CallKind::Custom);
+        let root = Node::parse(&call.arguments).ok().filter(|_| !call.kind.is_free_text());
         let root = root.unwrap_or_else(|| Node::String(call.arguments.clone()));
 
         let mut search = format!("{}\n{}", call.tool, call.agent.as_deref().unwrap_or_default());

@@ -10,13 +10,14 @@ use crate::wake::Topic;
 use crate::{Actor, Engine, Error, Result, limits};
 
 /// Another server's wake-up can be lost, so a waiter also looks this often.
-const RECHECK: Duration = Duration::from_secs(5);
+pub(super) const RECHECK: Duration = Duration::from_secs(5);
 
 #[derive(sqlx::FromRow)]
 struct RunRow {
     project: String,
     workflow: String,
     version: Option<String>,
+    queue: String,
     status: RunStatus,
     requested_by: Option<String>,
     pauses: i64,
@@ -31,7 +32,7 @@ struct RunRow {
 impl Engine {
     pub async fn run(&self, actor: &Actor, id: &RunId) -> Result<Run> {
         let find = sql!(
-            "SELECT project, workflow, nullif(version, '') AS version, status, requested_by, pauses,
+            "SELECT project, workflow, nullif(version, '') AS version, queue, status, requested_by, pauses,
                  created_at, updated_at, reason, metadata, guardrails, output
              FROM runs WHERE id = $1",
             id
@@ -43,6 +44,7 @@ impl Engine {
             project: row.project,
             workflow: row.workflow,
             version: row.version,
+            built_in: row.queue == Topic::built_in().0,
             status: row.status,
             requested_by: row.requested_by,
             metadata: row.metadata,

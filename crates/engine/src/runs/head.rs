@@ -9,7 +9,7 @@ use crate::wake::Topic;
 use crate::{Actor, Conflict, Error, Result};
 
 pub const HEAD_COLUMNS: &str = "runs.id, runs.project, runs.workflow, runs.version, runs.status, \
-    runs.pauses, runs.state_bytes, runs.attempts, runs.lease_id, runs.lease_expires_at";
+    runs.queue, runs.pauses, runs.state_bytes, runs.attempts, runs.lease_id, runs.lease_expires_at";
 
 /// The small columns of a run, which drive its state machine.
 #[derive(Clone, Debug, sqlx::FromRow)]
@@ -18,6 +18,7 @@ pub struct RunHead {
     pub project: String,
     pub workflow: String,
     pub version: String,
+    pub queue: String,
     pub status: RunStatus,
     pub pauses: i64,
     pub state_bytes: i64,
@@ -33,6 +34,7 @@ pub struct Move {
     /// How long a ready run is held back from workers.
     pub delay: Duration,
     pub output: Option<Json>,
+    pub sealed_transcript: Option<Vec<u8>>,
     /// Added to the run's, unless it has them.
     pub guardrails: Vec<GuardrailResult>,
 }
@@ -54,6 +56,10 @@ impl RunHead {
         let run: Self = find.optional(on).await?.ok_or(Error::NotFound("run"))?;
         actor.check(permission, &run.project, "run")?;
         Ok(run)
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.queue == Topic::built_in().0
     }
 
     /// Changes the status, saves this head, audits the change and wakes whom it concerns.
@@ -81,7 +87,7 @@ impl RunHead {
         sql!(
             "UPDATE runs SET status = $2, pauses = $3, state_bytes = $4, attempts = $5,
                  lease_id = $6, lease_expires_at = $7, ready_at = $8, updated_at = $9, reason = $10,
-                 output = $11, guardrails = coalesce($12, guardrails),
+                 output = $11, transcript = $15, guardrails = coalesce($12, guardrails),
                  ended_seq = CASE WHEN $13 THEN (
                      SELECT coalesce(max(ended_seq), 0) + 1 FROM runs
                      WHERE project = $14 AND ended_seq IS NOT NULL
@@ -101,14 +107,16 @@ impl RunHead {
             guardrails.map(Doc),
             next.has_ended(),
             &self.project,
+            with.sealed_transcript,
         )
         .execute(&mut *tx)
         .await?;
 
         tx.audit(actor, Some(&self.project), format_args!("run.{next}"), &self.id, detail);
+        tx.wake(Topic::progress(&self.id));
         match next {
             RunStatus::Running => {}
-            RunStatus::Ready => tx.wake(Topic::queue(&self.project, &self.workflow, &self.version)),
+            RunStatus::Ready => tx.wake(Topic(self.queue.clone())),
             _ => tx.wake(Topic::run(&self.id)),
         }
         Ok(())

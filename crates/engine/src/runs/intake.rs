@@ -28,7 +28,7 @@ fn listed_call(position: usize, input: CallInput) -> Result<Call> {
         tool: input.tool.ok_or_else(|| required("tool"))?,
         kind: input.kind.unwrap_or(CallKind::Function),
         call_id: optional_name("call_id", input.call_id)?,
-        mcp_server: None,
+        mcp_server: optional_name("mcp_server", input.mcp_server)?,
         arguments: input.arguments.ok_or_else(|| required("arguments"))?.0,
         description: input.description,
         schema: input.schema.map(|schema| readable("schema", schema)).transpose()?,
@@ -70,6 +70,7 @@ fn annotate(calls: &mut [Call], annotated: &mut [bool], input: CallInput) -> Res
         ("kind", input.kind.is_some()),
         ("call_id", input.call_id.is_some()),
         ("agent", input.agent.is_some()),
+        ("mcp_server", input.mcp_server.is_some()),
         ("description", input.description.is_some()),
         ("schema", input.schema.is_some()),
     ];

@@ -1,7 +1,7 @@
 use kessai_model::{Permission, RunId, RunPage, RunQuery, RunStatus, RunSummary, Timestamp};
 
 use crate::db::sql;
-use crate::limits::{page_size, refuse_unused};
+use crate::limits::{optional_name, page_size, refuse_unused};
 use crate::{Actor, Engine, Result};
 
 #[derive(Debug)]
@@ -34,7 +34,8 @@ impl Engine {
              WHERE runs.project = $1",
             project
         )
-        .and("AND runs.status = ?", query.status);
+        .and("AND runs.status = ?", query.status)
+        .and("AND runs.workflow = ?", optional_name("workflow", query.workflow.clone())?);
 
         let (rows, next_cursor) = if let Some(after) = query.ended_after {
             refuse_unused(&[("cursor", query.cursor.is_some())], "`ended_after`")?;

@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use kessai_model::{
-    CallInput, GuardrailResult, Permission, Review, RunId, StateFormat, StateText, Transcript,
-};
+use kessai_model::{CallInput, GuardrailResult, Review, RunId, StateFormat, StateText, Transcript};
 
-use super::RunHead;
 use super::intake::{annotated_calls, canonical_guardrails, listed_calls};
+use super::{RunHead, seal_transcript};
 use crate::db::{Tx, sql};
 use crate::engine::compute;
+use crate::limits::refuse_unused;
 use crate::reviews::{NewReview, open_reviews};
 use crate::vault::{Contents, Vault};
 use crate::{Actor, Engine, Error, Result};
@@ -19,6 +18,9 @@ pub struct PauseInput {
     pub format: Option<StateFormat>,
     pub calls: Option<Vec<CallInput>>,
     pub guardrails: Option<Vec<GuardrailResult>>,
+    pub transcript: Option<Transcript>,
+    /// Such a state says which programs to run, so only the runtime itself may send one.
+    pub is_built_in: bool,
 }
 
 /// A pause that is read, checked and encrypted, so that storing it is quick.
@@ -36,8 +38,14 @@ impl Pause {
         let state = input.state.ok_or_else(|| Error::invalid("state", "is required"))?;
         let inputs = input.calls.unwrap_or_default();
         let (format, calls, mut guardrails, transcript) = match input.format {
-            Some(StateFormat::Opaque) => (StateFormat::Opaque, listed_calls(inputs)?, vec![], None),
+            _ if input.is_built_in => {
+                (StateFormat::BuiltIn, listed_calls(inputs)?, vec![], input.transcript)
+            }
+            Some(StateFormat::Opaque) => {
+                (StateFormat::Opaque, listed_calls(inputs)?, vec![], input.transcript)
+            }
             claimed => {
+                refuse_unused(&[("transcript", input.transcript.is_some())], "an SDK's state")?;
                 let read = kessai_runstate::read_pause(&state.to_text())
                     .map_err(|cause| Error::invalid("state", cause))?;
                 if claimed.is_some_and(|claimed| claimed != read.format) {
@@ -59,20 +67,28 @@ impl Pause {
         let tripped = |results: &[GuardrailResult]| results.iter().filter(|of| of.tripped).count();
         let run_is_flagged =
             tripped(&guardrails) > calls.iter().map(|call| tripped(&call.guardrails)).sum();
-        let transcript =
-            transcript.map(|steps| serde_json::to_vec(&steps).map_err(Error::internal));
-        let sealed_transcript =
-            transcript.map(|json| vault.seal(run, Contents::Transcript, &json?)).transpose()?;
         Ok(Self {
             format,
             state_bytes: state.literal().len() as i64,
             sealed_state: vault.seal(run, Contents::State, state.literal().as_bytes())?,
-            sealed_transcript,
+            sealed_transcript: seal_transcript(vault, run, transcript)?,
             reviews: calls
                 .into_iter()
                 .map(|call| NewReview::new(call, format, run_is_flagged))
                 .collect(),
             guardrails,
+        })
+    }
+
+    /// Pause 0, from which a built-in run begins.
+    pub fn beginning(vault: &Vault, run: &RunId, state: &StateText) -> Result<Self> {
+        Ok(Self {
+            format: StateFormat::BuiltIn,
+            state_bytes: state.literal().len() as i64,
+            sealed_state: vault.seal(run, Contents::State, state.literal().as_bytes())?,
+            sealed_transcript: None,
+            reviews: Vec::new(),
+            guardrails: Vec::new(),
         })
     }
 
@@ -107,22 +123,6 @@ pub struct SavedState {
 }
 
 impl Engine {
-    /// What happened up to a pause. It is empty for an opaque state.
-    pub async fn transcript(&self, actor: &Actor, run: &RunId, pause: i64) -> Result<Transcript> {
-        let run = RunHead::load(&self.db, actor, Permission::Read, run).await?.id;
-        let find =
-            sql!("SELECT transcript FROM pauses WHERE run_id = $1 AND number = $2", &run, pause);
-        let Some((Some(sealed),)) = find.optional::<(Option<Vec<u8>>,)>(&self.db).await? else {
-            return Ok(Transcript::new());
-        };
-        let vault = self.vault().await?;
-        compute(sealed.len(), move || {
-            serde_json::from_slice(&vault.open(&run, Contents::Transcript, sealed)?)
-                .map_err(Error::internal)
-        })
-        .await
-    }
-
     pub(crate) async fn saved_state(&self, run: &RunHead) -> Result<SavedState> {
         let (format, is_checkpoint, sealed): (StateFormat, bool, Vec<u8>) = sql!(
             "SELECT format, checkpoint IS NOT NULL, coalesce(checkpoint, state) FROM pauses

@@ -115,7 +115,7 @@ on_both_databases! {
     async fn projects_share_neither_runs_nor_idempotency_keys(desk) {
         let outsider = agent(&desk.engine, "other").await;
         let park = async |agent| {
-            desk.engine.park(agent, request(pause(json!({ "workflow": "support" }))), Some("key".into())).await.unwrap()
+            desk.engine.create_run(agent, None, request(pause(json!({ "workflow": "support" }))), Some("key".into())).await.unwrap()
         };
         let (ours, theirs) = (park(&desk.agent).await, park(&outsider).await);
         assert_ne!(ours.id, theirs.id);

@@ -116,7 +116,7 @@ impl Desk {
 
     pub async fn try_park(&self, mut body: Value) -> Result<Run> {
         body.as_object_mut().unwrap().entry("workflow").or_insert("support".into());
-        self.engine.park(&self.agent, request(body), None).await
+        self.engine.create_run(&self.agent, None, request(body), None).await
     }
 
     pub async fn park(&self, changes: Value) -> Run {

@@ -12,7 +12,7 @@ on_both_databases! {
         assert_eq!(run.reviews[0].status, ReviewStatus::Pending);
         assert_eq!(run.reviews[0].deadline, run.created_at + DAY);
         assert_eq!(desk.run(&run.id).await, run);
-        assert!(!desk.engine.transcript(&desk.reviewer, &run.id, 1).await.unwrap().is_empty());
+        assert!(!desk.engine.transcript(&desk.reviewer, &run.id, Some(1)).await.unwrap().is_empty());
     }
 
     async fn a_guardrail_result_belongs_to_a_call_only_if_the_client_says_so(desk) {
@@ -45,7 +45,7 @@ on_both_databases! {
     async fn a_repeated_request_parks_once(desk) {
         let park = async |state: &str| {
             let body = request(pause(json!({ "workflow": "support", "state": state })));
-            desk.engine.park(&desk.agent, body, Some("key-1".into())).await
+            desk.engine.create_run(&desk.agent, None, body, Some("key-1".into())).await
         };
         let (first, second) = tokio::join!(park("same"), park("same"));
         assert_eq!(first.unwrap(), second.unwrap());

@@ -52,7 +52,7 @@ on_both_databases! {
         for polls in 0..200 {
             let (engine, agent) = (desk.engine.clone(), desk.agent.clone());
             requests.spawn(async move {
-                let mut park = Box::pin(engine.park(&agent, request(pause(json!({ "workflow": "support" }))), None));
+                let mut park = Box::pin(engine.create_run(&agent, None, request(pause(json!({ "workflow": "support" }))), None));
                 let mut left: usize = polls % 9;
                 // Gives up after being woken a set number of times, so at each await in turn.
                 std::future::poll_fn(|context| match left.checked_sub(1) {

@@ -31,6 +31,10 @@ impl Json {
         Self(serde_json::value::to_raw_value(text).expect("every string has a JSON form"))
     }
 
+    pub fn from_value(value: &serde_json::Value) -> Self {
+        Self(serde_json::value::to_raw_value(value).expect("every value has a JSON form"))
+    }
+
     pub fn as_str(&self) -> &str {
         self.0.get()
     }

@@ -1,4 +1,4 @@
-use kessai_model::{CallKind, StateFormat, Step};
+use kessai_model::{CallKind, StateFormat, Step, StepKind};
 use kessai_runstate::{MAX_NESTING, StateError, read, read_pause};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -82,13 +82,13 @@ fn mcp_calls_name_their_server() {
 fn outline(name: &str) -> Vec<String> {
     let steps = read(&state(name)).unwrap().transcript.into_iter();
     steps
-        .map(|step| match step {
-            Step::Message { role, .. } => role,
-            Step::Call { tool, .. } => format!("call {tool}"),
-            Step::Output { tool, text } => format!("{} gave {text}", tool.unwrap()),
-            Step::Handoff { from, to } => format!("{from} to {to}"),
-            Step::Enter { agent } => format!("enter {agent}"),
-            Step::Leave => "leave".into(),
+        .map(|Step { kind, name, text, depth }| {
+            let (indent, name) = (" ".repeat(depth), name.unwrap_or_default());
+            match kind {
+                StepKind::Result => format!("{indent}{name} gave {text}"),
+                StepKind::Handoff => format!("{indent}{name} to {text}"),
+                _ => format!("{indent}{kind} {name}").trim_end().to_owned(),
+            }
         })
         .collect()
 }
@@ -101,11 +101,11 @@ fn the_transcript_follows_tools_handoffs_and_nesting() {
     );
     assert_eq!(
         outline("python/nested_as_tool"),
-        ["user", "call ask_billing", "enter Billing", "user", "call issue_refund", "leave"]
+        ["user", "call ask_billing", " nested Billing", " call issue_refund"]
     );
     assert_eq!(
         outline("typescript/guardrails_all_completed"),
-        ["user", "call issue_refund", "issue_refund gave issue_refund ok", "assistant"]
+        ["user", "call issue_refund", "issue_refund gave issue_refund ok", "agent Support agent"]
     );
     assert!(outline("typescript/edge/lone_surrogate_and_nul")[2].ends_with("\0truncated: \\ud83d"));
 }

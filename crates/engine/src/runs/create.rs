@@ -1,13 +1,16 @@
-use kessai_model::{GuardrailResult, Json, NewRun, Outcome, Permission, Run, RunId, RunStatus};
+use kessai_model::{
+    ActorKind, GuardrailResult, Json, NewRun, Outcome, Permission, Run, RunId, RunStatus,
+};
 use serde_json::json;
 
-use super::{Pause, PauseInput, RunHead, tripwire};
+use super::{Pause, PauseInput, RunHead, seal_transcript, tripwire};
 use crate::crypto::{digest_of, next_id};
 use crate::db::{Doc, Tx, sql};
 use crate::engine::compute;
 use crate::limits::{METADATA_BYTES, check_name, check_size, optional_name, refuse_unused};
 use crate::vault::Vault;
-use crate::{Actor, Engine, Error, Result};
+use crate::wake::Topic;
+use crate::{Actor, BuiltIn, Engine, Error, Result};
 
 /// A checked request, ready to be stored.
 struct Arrival {
@@ -16,18 +19,35 @@ struct Arrival {
     metadata: Json,
     guardrails: Vec<GuardrailResult>,
     pause: Option<Pause>,
+    sealed_transcript: Option<Vec<u8>>,
     /// The idempotency key, and the digest of the request that came with it.
     idempotency: Option<(String, String)>,
 }
 
 impl Engine {
-    /// Stores a paused or blocked run. Repeating a request with its key gives the same run.
-    pub async fn park(&self, actor: &Actor, request: NewRun, key: Option<String>) -> Result<Run> {
-        let project = actor.project(None, Permission::Work)?;
+    /// Stores a paused or blocked run, or starts a built-in one. Repeating a request with its key
+    /// gives the same run.
+    pub async fn create_run(
+        &self,
+        actor: &Actor,
+        project: Option<&str>,
+        mut request: NewRun,
+        key: Option<String>,
+    ) -> Result<Run> {
+        let permission = if request.input.is_some() { Permission::Start } else { Permission::Work };
+        let project = actor.project(project, permission)?;
+        if actor.identity().kind == ActorKind::Person {
+            // Or a lead could approve their own request by naming someone else.
+            refuse_unused(&[("requested_by", request.requested_by.is_some())], "a user token")?;
+            request.requested_by = Some(actor.name().to_owned());
+        }
+        let built_in =
+            request.input.as_ref().map(|_| self.built_in(&project, &request)).transpose()?;
         let vault = self.vault().await?;
         let size = request.state.as_ref().map_or(0, |state| state.literal().len())
             + request.calls.iter().flatten().map(|call| call.bytes()).sum::<usize>();
-        let arrival = compute(size, move || Arrival::new(&vault, project, request, key)).await?;
+        let arrival =
+            compute(size, move || Arrival::new(&vault, project, request, built_in, key)).await?;
 
         let mut tx = self.db.begin().await?;
         if let Some(earlier) = arrival.insert(&mut tx).await? {
@@ -41,9 +61,13 @@ impl Engine {
             Some(pause) => pause.store(&mut tx, actor, &head, self.config.deadline).await?,
             None => Vec::new(),
         };
+        if head.status == RunStatus::Ready {
+            tx.wake(Topic::built_in());
+        }
         let now = tx.now;
         tx.commit().await?;
         Ok(Run {
+            built_in: head.is_built_in(),
             id: head.id,
             project: head.project,
             workflow: head.workflow,
@@ -63,7 +87,13 @@ impl Engine {
 }
 
 impl Arrival {
-    fn new(vault: &Vault, project: String, request: NewRun, key: Option<String>) -> Result<Self> {
+    fn new(
+        vault: &Vault,
+        project: String,
+        request: NewRun,
+        built_in: Option<BuiltIn>,
+        key: Option<String>,
+    ) -> Result<Self> {
         let key = optional_name("Idempotency-Key", key)?;
         let idempotency = key.map(|key| (key, digest_of(&request)));
         let NewRun {
@@ -74,46 +104,63 @@ impl Arrival {
             state,
             format,
             calls,
+            transcript,
+            input,
             outcome,
             guardrails,
         } = request;
         check_name("workflow", &workflow)?;
-        let version = optional_name("version", version)?.unwrap_or_default();
+        let mut version = optional_name("version", version)?.unwrap_or_default();
         let requested_by = optional_name("requested_by", requested_by)?;
         let metadata = metadata.unwrap_or_default();
         check_size("metadata", metadata.as_str().len(), METADATA_BYTES)?;
 
         let id = RunId::from_bits(next_id());
-        let (status, guardrails, pause) = match outcome {
-            None | Some(Outcome::Paused) => {
-                let mut pause =
-                    Pause::prepare(vault, &id, PauseInput { state, format, calls, guardrails })?;
+        let mut queue = Topic::queue(&project, &workflow, &version);
+        let of_a_pause =
+            [("state", state.is_some()), ("format", format.is_some()), ("calls", calls.is_some())];
+        let mut sealed_transcript = None;
+        let (status, guardrails, pause) = match (built_in.zip(input), outcome) {
+            (Some((built_in, input)), _) => {
+                let of_an_ending = [
+                    ("outcome", outcome.is_some()),
+                    ("guardrails", guardrails.is_some()),
+                    ("transcript", transcript.is_some()),
+                ];
+                refuse_unused(&[of_a_pause, of_an_ending].concat(), "`input`")?;
+                let beginning = Pause::beginning(vault, &id, &built_in.first_state(&input)?)?;
+                (version, queue) = (built_in.version, Topic::built_in());
+                (RunStatus::Ready, Vec::new(), Some(beginning))
+            }
+            (None, None | Some(Outcome::Paused)) => {
+                let input =
+                    PauseInput { state, format, calls, guardrails, transcript, is_built_in: false };
+                let mut pause = Pause::prepare(vault, &id, input)?;
                 (RunStatus::Paused, std::mem::take(&mut pause.guardrails), Some(pause))
             }
-            Some(Outcome::Blocked) => {
-                let of_a_pause = [
-                    ("state", state.is_some()),
-                    ("format", format.is_some()),
-                    ("calls", calls.is_some()),
-                ];
+            (None, Some(Outcome::Blocked)) => {
                 refuse_unused(&of_a_pause, "the outcome `blocked`")?;
+                sealed_transcript = seal_transcript(vault, &id, transcript)?;
                 (RunStatus::Blocked, tripwire(guardrails)?, None)
             }
-            Some(_) => return Err(Error::invalid("outcome", "a new run can only be `blocked`")),
+            (None, Some(_)) => {
+                return Err(Error::invalid("outcome", "a new run can only be `blocked`"));
+            }
         };
         let head = RunHead {
             id,
             project,
             workflow,
             version,
+            queue: queue.0,
             status,
-            pauses: pause.is_some().into(),
+            pauses: (status == RunStatus::Paused).into(),
             state_bytes: pause.as_ref().map_or(0, |pause| pause.state_bytes),
             attempts: 0,
             lease_id: None,
             lease_expires_at: None,
         };
-        Ok(Self { head, requested_by, metadata, guardrails, pause, idempotency })
+        Ok(Self { head, requested_by, metadata, guardrails, pause, sealed_transcript, idempotency })
     }
 
     /// Inserts the run's row, or returns the run that an earlier copy of the request made.
@@ -122,8 +169,9 @@ impl Arrival {
         let inserted = sql!(
             "INSERT INTO runs (id, project, workflow, version, status, requested_by, pauses,
                  state_bytes, created_at, updated_at, metadata, guardrails, idempotency_key,
-                 request_digest, ended_seq)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9, $10, $11, $12, $13, CASE WHEN $14 THEN (
+                 request_digest, queue, ready_at, transcript, ended_seq)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9, $10, $11, $12, $13, $14, $15, $16,
+             CASE WHEN $17 THEN (
                  SELECT coalesce(max(ended_seq), 0) + 1 FROM runs
                  WHERE project = $2 AND ended_seq IS NOT NULL
              ) END)
@@ -141,6 +189,9 @@ impl Arrival {
             Doc(&self.guardrails),
             key.as_ref(),
             digest.as_ref(),
+            &head.queue,
+            (head.status == RunStatus::Ready).then_some(tx.now),
+            self.sealed_transcript.clone(),
             head.status.has_ended(),
         )
         .execute(&mut *tx)
