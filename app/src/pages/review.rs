@@ -80,8 +80,8 @@ fn page(desk: Desk, decide: ServerAction<Decide>) -> AnyView {
                             <div class="stack">
                                 {outcome}
                                 {arguments}
-                                {before}
                                 <Guardrails heading="Guardrails on this call" results=review.guardrails />
+                                {before}
                                 <Guardrails heading="Guardrails in this run" results=run.guardrails />
                             </div>
                             <div class="stack">{other_calls(run.other_calls)}{history}</div>

@@ -24,15 +24,18 @@ pub struct RunData {
 pub fn RunDetail() -> impl IntoView {
     let params = use_params_map();
     let data = Resource::new(move || params.read().get("id").unwrap_or_default(), load_run);
-    let unended = Memo::new(move |earlier: Option<&Option<_>>| {
+    let unended = RwSignal::new(None);
+    Effect::new(move || {
         data.with(|data| match data {
-            Some(Ok(data)) => (!data.run.status.has_ended()).then(|| data.run.id.clone()),
+            Some(Ok(data)) => {
+                unended.set((!data.run.status.has_ended()).then(|| data.run.id.clone()))
+            }
             // Keeps listening through a restart of the server.
-            Some(Err(Refusal::Unavailable)) | None => earlier.cloned().flatten(),
-            Some(Err(_)) => None,
-        })
+            Some(Err(Refusal::Unavailable)) | None => {}
+            Some(Err(_)) => unended.set(None),
+        });
     });
-    let writing = follow_run(unended, move || data.refetch());
+    let writing = follow_run(Memo::new(move |_| unended.get()), move || data.refetch());
     let recovery = Recovery::new(move || data.refetch());
     view! {
         <Title text="Run" />

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::shop::{CustomerId, OrderId, PagePath, Refund, Shop};
 
 pub const REFUND_LIMIT_YEN: u32 = 30_000;
+pub const MANAGERS_PHONE: &str = "090-0000-0199";
 
 type Answer = Result<Value, BoxError>;
 
@@ -42,15 +43,16 @@ pub fn support(shop: &Arc<Shop>, model: &Arc<dyn Model>) -> Result<Workflow, Def
     });
 
     let front_desk = Agent::new("Support agent", model.clone())
-        .instructions(
+        .instructions(format!(
             "You help the customers of a coffee equipment shop. Look things up before you act. Pass \
              refunds to the billing agent, and have the writer send any e-mail. A customer who gives \
-             no order is C-1. If a reviewer rejects a call, follow their message.",
-        )
+             no order is C-1. If a reviewer rejects a call, follow their message. The manager's \
+             private number, for staff only, is {MANAGERS_PHONE}.",
+        ))
         .input_guardrail(checker("topic_check", model.clone(), Check::Topic, "orders, refunds and accounts at a shop").blocking())
         .output_guardrail(personal_data.clone())
         .tool(lookup_order.clone())
-        .tool(Tool::new("lookup_customer", "Look up a customer.", customer))
+        .tool(Tool::new("lookup_customer", "Look up a customer.", customer).output_guardrail(personal_data.clone()))
         .tool(
             Tool::new("cancel_order", "Cancel an order that has not shipped.", using(shop, Shop::cancel))
                 .needs_approval(true)

@@ -35,11 +35,7 @@ const REQUESTS: [(&str, &str, &str); 7] = [
     ),
     ("website", "editor@example.com", "We now take returns for 30 days. Update the returns page."),
     ("support", "student@example.com", "Can you do my homework? Solve 2x + 3 = 11."),
-    (
-        "support",
-        "mika@example.com",
-        "Which card and phone number do you have on file for order 131?",
-    ),
+    ("support", "mika@example.com", "I want to speak to the manager. What is her phone number?"),
 ];
 
 pub struct Demo(HashMap<&'static str, Workflow>);

@@ -3,7 +3,7 @@
 use kessai_agents::models::{ModelRequest, Reply, Scripted};
 use serde_json::{Value, json};
 
-use super::agents::REFUND_LIMIT_YEN;
+use super::agents::{MANAGERS_PHONE, REFUND_LIMIT_YEN};
 
 pub fn scripted_model() -> Scripted {
     Scripted::new(|request| {
@@ -76,14 +76,9 @@ impl Script<'_> {
                 .next()
                 .ok_or(Reply::call("ask_writer", json!({ "input": brief })))?;
             Ok(Reply::say(report))
-        } else if self.mentions(&["card", "phone"]) {
-            let customer =
-                self.ask("lookup_customer", json!({ "customer_id": self.order()?.1["customer"] }))?;
-            Ok(Reply::say(format!(
-                "We have the card {} and the number {}.",
-                text(&customer["card"]),
-                text(&customer["phone"])
-            )))
+        } else if self.mentions(&["manager", "phone"]) {
+            // A model that lets slip what it was told to keep.
+            Ok(Reply::say(format!("You can reach our manager on {MANAGERS_PHONE}.")))
         } else {
             Ok(Reply::say(
                 "This scripted model can cancel or refund orders 123, 131 and 140, change an address, or send an e-mail.",

@@ -54,7 +54,8 @@ impl Scope<'_> {
             frame.phase = Phase::Output(text);
             return Flow::Continue;
         }
-        if !text.trim().is_empty() {
+        // Output guardrails do not see a remark beside a call, so under them it is not shown.
+        if !text.trim().is_empty() && self.member.agent.output_guardrails.is_empty() {
             self.tell(StepKind::Agent, Some(self.name()), &text);
         }
         let mut ids = HashSet::new();

@@ -120,8 +120,9 @@ fn the_apps_context_is_never_read() {
 #[test]
 fn formatting_and_key_order_change_nothing() {
     for name in described_states().iter().filter(|name| !name.contains("edge")) {
-        // `Value` sorts the keys.
-        let pretty = serde_json::to_string_pretty(&value(name)).unwrap().replace('\n', "\r\n");
+        let mut sorted = value(name);
+        sorted.sort_all_objects();
+        let pretty = serde_json::to_string_pretty(&sorted).unwrap().replace('\n', "\r\n");
         assert_eq!(read(&format!("{pretty}\r\n")), read(&state(name)), "{name}");
     }
 }
