@@ -1,9 +1,15 @@
+import { expect } from "@playwright/test";
+
+import { RunEvents } from "./events.ts";
+
 export interface Review {
   id: string;
   run_id: string;
   workflow: string;
   status: string;
+  agent?: string;
   tool: string;
+  kind: string;
   arguments: string;
   digest: string;
   decision?: { by: { name: string }; message?: string };
@@ -11,8 +17,11 @@ export interface Review {
 
 export interface Run {
   id: string;
+  version?: string;
   status: string;
   reviews: Review[];
+  output?: unknown;
+  reason?: string;
 }
 
 /** A client of `/api/v1`, with which tests set a scene and check what was recorded. */
@@ -41,6 +50,29 @@ export class Api {
     return this.request("/runs", { workflow: "support", ...fields });
   }
 
+  run(id: string): Promise<Run> {
+    return this.request(`/runs/${id}`);
+  }
+
+  /** Waits until a run has this status. */
+  async reached({ id }: Pick<Run, "id">, status: string): Promise<Run> {
+    await expect.poll(() => this.run(id), { intervals: [50] }).toMatchObject({ status });
+    return this.run(id);
+  }
+
+  /** Waits until a run pauses, and gives its first pending review. */
+  async pending(run: Pick<Run, "id">): Promise<Review> {
+    const { reviews } = await this.reached(run, "paused");
+    const review = reviews.find(({ status }) => status === "pending");
+    if (!review) throw new Error("the run has no pending review");
+    return review;
+  }
+
+  /** Follows a run's event stream. */
+  events({ id }: Pick<Run, "id">): Promise<RunEvents> {
+    return RunEvents.open(`${this.#url}/api/v1/runs/${id}/events`, this.#token);
+  }
+
   /** Parks a run, and gives its first review. */
   async park(fields: object): Promise<Review> {
     const [review] = (await this.createRun(fields)).reviews;
@@ -63,17 +95,26 @@ export class Api {
     return this.request(`/reviews/${id}/decision`, { verdict, digest, message });
   }
 
-  /** Does a worker's part for an approved call: reports the tool's result, and settles the run. */
-  async work(review: Review, result: object, settlement: object, version?: string): Promise<void> {
+  /** Leases the review's run as a worker would, and gives the lease's path. */
+  async lease(review: Review, version?: string): Promise<string> {
     const { leases } = await this.request<{ leases: { id: string; run_id: string }[] }>("/leases", {
       workflow: review.workflow,
       version,
     });
     const lease = leases.find(({ run_id }) => run_id === review.run_id);
     if (!lease) throw new Error("the run was not offered");
-    const call = `/leases/${lease.id}/calls/${review.id}`;
-    await this.request(`${call}/start`, { arguments: review.arguments, nonce: review.id });
-    await this.request(`${call}/finish`, result);
-    await this.request(`/leases/${lease.id}/settle`, settlement);
+    return `/leases/${lease.id}`;
+  }
+
+  startCall(lease: string, { id, arguments: text }: Review): Promise<object> {
+    return this.request(`${lease}/calls/${id}/start`, { arguments: text, nonce: id });
+  }
+
+  /** Does a worker's part for an approved call: reports the tool's result, and settles the run. */
+  async work(review: Review, result: object, settlement: object, version?: string): Promise<void> {
+    const lease = await this.lease(review, version);
+    await this.startCall(lease, review);
+    await this.request(`${lease}/calls/${review.id}/finish`, result);
+    await this.request(`${lease}/settle`, settlement);
   }
 }

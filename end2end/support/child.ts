@@ -54,6 +54,19 @@ export class Child {
     return this.stdout;
   }
 
+  /** Waits until the process exits with an error status, and gives its complaint. */
+  async failed(): Promise<string> {
+    await this.#closed;
+    if (!this.#process.exitCode) throw this.#failure("did not exit with an error status");
+    return this.stderr;
+  }
+
+  /** Sends SIGTERM, and waits for a clean exit. */
+  async stop(): Promise<void> {
+    this.#process.kill("SIGTERM");
+    await this.succeeded();
+  }
+
   async kill(): Promise<void> {
     this.#process.kill("SIGKILL");
     await this.#closed;

@@ -20,6 +20,11 @@ export class Desk {
   readonly reject: Locator;
   readonly decision: Locator;
   readonly finalOutput: Locator;
+  /** What a run is waiting for, or why it ended without an output. */
+  readonly standing: Locator;
+  readonly transcript: Locator;
+  readonly writing: Locator;
+  readonly workflows: Locator;
   readonly email: Locator;
   readonly password: Locator;
 
@@ -36,6 +41,10 @@ export class Desk {
     this.reject = this.button("Reject");
     this.decision = page.getByRole("region", { name: "Decision" });
     this.finalOutput = page.getByRole("region", { name: "Final output" });
+    this.standing = page.getByRole("main").getByRole("status");
+    this.transcript = page.getByRole("region", { name: "Transcript" });
+    this.writing = page.getByRole("region", { name: "The agent is writing" });
+    this.workflows = page.getByRole("list", { name: "Workflows" }).getByRole("listitem");
     this.email = page.getByLabel("E-mail address");
     this.password = page.getByLabel("Password");
   }
@@ -87,6 +96,20 @@ export class Desk {
     await this.email.fill(email);
     await this.password.fill(password);
     await this.password.press("Enter");
+  }
+
+  /** Gives the browser a session, without drawing a page. */
+  async signIn(person: Person): Promise<void> {
+    await expect(await this.page.request.post("/ui/sign_in", { form: { ...person } })).toBeOK();
+  }
+
+  /** Says, on a run's page, what a call with an unknown outcome did. */
+  async resolve(
+    words: string,
+    outcome: "It took effect" | "It did not take effect",
+  ): Promise<void> {
+    await this.page.getByRole("textbox", { name: "What happened" }).fill(words);
+    await this.button(outcome).click();
   }
 
   async signOut({ email }: Person): Promise<void> {

@@ -7,10 +7,15 @@ import { test as base, expect } from "@playwright/test";
 import { Api } from "./api.ts";
 import { BrowserErrors } from "./browser-errors.ts";
 import { Desk } from "./desk.ts";
+import { Endpoint } from "./endpoint.ts";
 import { Example } from "./example.ts";
+import { Model } from "./model.ts";
 import { type Person, Server } from "./server.ts";
+import { Workflows } from "./workflows.ts";
 
 interface Fixtures {
+  /** An option: how `kessai` is started. */
+  subcommand: "serve" | "demo";
   /** This test's own server, on an empty folder. Its audit log must end up intact and not empty. */
   kessai: Server;
   /** Fails the test on any error in the browser that it has not declared. */
@@ -26,12 +31,20 @@ interface Fixtures {
   colleague: Api;
   /** The TypeScript adapter's example, pointed at this test's server. */
   example: Example;
+  /** A Chat Completions server, whose every reply the test writes. */
+  model: Model;
+  /** What HTTP tools call. The test answers each request. */
+  shop: Endpoint;
+  /** A workflow file for this test's server. */
+  workflows: Workflows;
 }
 
 export const test = base.extend<Fixtures>({
-  kessai: async ({}, use, testInfo) => {
+  subcommand: ["serve", { option: true }],
+
+  kessai: async ({ subcommand }, use, testInfo) => {
     const data = await mkdtemp(join(tmpdir(), "kessai-end2end-"));
-    const server = new Server(data);
+    const server = new Server(data, subcommand);
     try {
       await server.start();
       await use(server);
@@ -57,8 +70,8 @@ export const test = base.extend<Fixtures>({
 
   signedOut: ({ page }, use) => use(new Desk(page)),
 
-  desk: async ({ signedOut, context, reviewer }, use) => {
-    await expect(await context.request.post("/ui/sign_in", { form: { ...reviewer } })).toBeOK();
+  desk: async ({ signedOut, reviewer }, use) => {
+    await signedOut.signIn(reviewer);
     await use(signedOut);
   },
 
@@ -78,6 +91,24 @@ export const test = base.extend<Fixtures>({
     const example = new Example(kessai);
     await use(example);
     await example.killAll();
+  },
+
+  model: async ({}, use) => {
+    const endpoint = await Endpoint.listen();
+    await use(new Model(endpoint));
+    endpoint.close();
+  },
+
+  shop: async ({}, use) => {
+    const endpoint = await Endpoint.listen();
+    await use(endpoint);
+    endpoint.close();
+  },
+
+  workflows: async ({ kessai, model }, use) => {
+    const folder = await mkdtemp(join(tmpdir(), "kessai-workflows-"));
+    await use(new Workflows(folder, kessai, model));
+    await rm(folder, { recursive: true });
   },
 });
 

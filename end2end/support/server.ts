@@ -8,21 +8,37 @@ export interface Person {
   password: string;
 }
 
+export interface Launch {
+  flags?: string[];
+  env?: Record<string, string>;
+}
+
 /** The built binary, serving one data folder. */
 export class Server {
   url = "";
-  readonly #data: string;
+  /** What the next start adds to the command line and the environment. */
+  launch: Launch = {};
+  readonly data: string;
+  readonly #subcommand: "serve" | "demo";
   readonly #processes: Child[] = [];
 
-  constructor(data: string) {
-    this.#data = data;
+  constructor(data: string, subcommand: "serve" | "demo" = "serve") {
+    this.data = data;
+    this.#subcommand = subcommand;
   }
 
   /** Takes a free port at first and the same one after a kill, so that open pages carry on. */
   async start(): Promise<void> {
     const address = this.url ? new URL(this.url).host : "127.0.0.1:0";
-    this.#processes.push(new Child(BINARY, ["serve", "--listen", address, "--data", this.#data]));
-    this.url = await this.#latest().printed(/listening on (\S+)\n/);
+    const { flags = [], env } = this.launch;
+    const args = [this.#subcommand, "--listen", address, "--data", this.data, ...flags];
+    this.#processes.push(new Child(BINARY, args, { env }));
+    this.url = await this.printed(/listening on (\S+)\n/);
+  }
+
+  /** Ends the server as a service manager would, with SIGTERM. */
+  stop(): Promise<void> {
+    return this.#latest().stop();
   }
 
   /** Ends the server as a crash would, with SIGKILL. */
@@ -30,13 +46,19 @@ export class Server {
     return this.#latest().kill();
   }
 
-  async restart(): Promise<void> {
+  async restart(launch = this.launch): Promise<void> {
     await this.kill();
+    this.launch = launch;
     await this.start();
   }
 
+  /** Waits until the latest start has printed a match, and gives its first group. */
+  printed(pattern: RegExp): Promise<string> {
+    return this.#latest().printed(pattern);
+  }
+
   setupLink(): Promise<string> {
-    return this.#latest().printed(/(\S+\/setup\?token=\S+)\n/);
+    return this.printed(/(\S+\/setup\?token=\S+)\n/);
   }
 
   get log(): string {
@@ -45,7 +67,7 @@ export class Server {
 
   /** Runs another `kessai` command on the same folder, and throws unless it succeeds. */
   async command(args: string[], input?: string): Promise<string> {
-    const output = await new Child(BINARY, [...args, "--data", this.#data], { input }).succeeded();
+    const output = await new Child(BINARY, [...args, "--data", this.data], { input }).succeeded();
     return output.trim();
   }
 
