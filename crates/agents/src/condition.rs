@@ -10,6 +10,21 @@ use crate::{DefinitionError, Subject, ToolContext};
 
 static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(Env::stdlib()));
 
+/// CEL's own types and namespaces, which look like variables.
+const BUILT_IN_NAMES: [&str; 11] = [
+    "bool",
+    "bytes",
+    "double",
+    "int",
+    "list",
+    "map",
+    "null_type",
+    "optional",
+    "string",
+    "type",
+    "uint",
+];
+
 /// An expression over `text`, `json` (the text parsed, or null), `args`, `tool`, `agent` and
 /// `metadata` (the run's context).
 #[derive(Clone)]
@@ -21,15 +36,18 @@ impl Condition {
     pub fn new(source: &str) -> Result<Self, DefinitionError> {
         let program =
             ENVIRONMENT.compile(source).map_err(|error| DefinitionError(error.to_string()))?;
-        let condition = Self(Arc::new(program));
         // A misspelt name would otherwise show only as a guardrail that always trips.
-        match condition.execute(Self::VARIABLES.map(|_| cel::Value::Null)) {
-            Err(cel::ExecutionError::UndeclaredReference(name)) => Err(DefinitionError(format!(
-                "`{name}` is not known; the variables are {}",
-                Self::VARIABLES.join(", ")
-            ))),
-            _ => Ok(condition),
+        let is_known =
+            |name: &&str| Self::VARIABLES.contains(name) || BUILT_IN_NAMES.contains(name);
+        if let Some(name) =
+            program.references().variables().into_iter().find(|name| !is_known(name))
+        {
+            let variables = Self::VARIABLES.join(", ");
+            return Err(DefinitionError(format!(
+                "`{name}` is not known; the variables are {variables}"
+            )));
         }
+        Ok(Self(Arc::new(program)))
     }
 
     pub(crate) fn about(&self, subject: &Subject) -> Result<Value, String> {
@@ -59,20 +77,16 @@ impl Condition {
     }
 
     fn evaluate(&self, variables: [cel::Value; 6]) -> Result<Value, String> {
-        let value = self.execute(variables).map_err(|error| match error {
+        let mut context = Context::with_env(ENVIRONMENT.clone());
+        for (name, value) in Self::VARIABLES.into_iter().zip(variables) {
+            context.add_variable_from_value(name, value);
+        }
+        let value = self.0.execute(&context).map_err(|error| match error {
             cel::ExecutionError::NoSuchKey(key) => format!("there is no key `{key}`"),
             // Other messages quote values, which may be text that must be withheld.
             _ => "the expression does not fit the values that it was given".to_owned(),
         })?;
         value.json().map_err(|_| "the expression's value has no JSON form".into())
-    }
-
-    fn execute(&self, variables: [cel::Value; 6]) -> cel::ResolveResult {
-        let mut context = Context::with_env(ENVIRONMENT.clone());
-        for (name, value) in Self::VARIABLES.into_iter().zip(variables) {
-            context.add_variable_from_value(name, value);
-        }
-        self.0.execute(&context)
     }
 }
 

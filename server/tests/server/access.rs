@@ -79,7 +79,8 @@ async fn every_api_operation_checks_role_and_project() {
     let kessai = Installation::start("");
     let visitors = visitors(&kessai).await;
     let (_, description) = kessai.api("", "/openapi.json", None).await;
-    for (template, methods) in description["paths"].as_object().unwrap() {
+    // Backwards, so that `/workflows` comes before an outsider has itself asked for `SECRET`.
+    for (template, methods) in description["paths"].as_object().unwrap().iter().rev() {
         for method in methods.as_object().unwrap().keys() {
             let (lease, review) = things(&kessai, &visitors).await;
             let what = format!("{method} {template}");
@@ -147,14 +148,20 @@ async fn every_api_operation_checks_role_and_project() {
 
 #[tokio::test]
 async fn every_page_and_server_function_checks_role_and_project() {
-    let kessai = Installation::start("");
+    // Its guardrail blocks every input, so its model is never called.
+    let workflows = tempfile::NamedTempFile::new().unwrap();
+    let source = "workflows.chat.agent = 'a'\nagents.a.input_guardrails = ['no']\n\
+                guardrails.no.when = 'true'\nmodels.m = { name = 'm', base_url = 'http://127.0.0.1:9' }";
+    std::fs::write(&workflows, source).unwrap();
+    let kessai = Installation::start(&format!("--workflows {}", workflows.path().display()));
     let visitors = visitors(&kessai).await;
     let pages = leptos_axum::generate_route_list(App)
         .into_iter()
         .map(|page| (page.path().to_owned(), Method::GET));
     let functions =
         leptos::server_fn::axum::server_fn_paths().map(|(path, method)| (path.to_owned(), method));
-    let routes: Vec<_> = pages.chain(functions).collect();
+    let routes: Vec<_> =
+        pages.chain(functions).chain([("/ui/runs/{id}/events".into(), Method::GET)]).collect();
     assert!(routes.iter().any(|(path, _)| path == "/ui/decide"));
 
     for (template, method) in routes {
@@ -174,6 +181,15 @@ async fn every_page_and_server_function_checks_role_and_project() {
             "/ui/queue" | "/ui/runs" => (&ROLES, format!("{template}?filter[project]=default")),
             "/ui/review" => (&ROLES, format!("{template}?id={id}")),
             "/ui/run" => (&ROLES, format!("{template}?id={run}")),
+            "/ui/cancel" | "/ui/retry" => (DECIDERS, format!("{template}?id={run}")),
+            "/ui/resolve" => (DECIDERS, format!("{template}?id={id}&took_effect=true&result=x")),
+            "/ui/start_run" => {
+                (&["lead", "admin"], format!("{template}?project=default&workflow=chat&input=x"))
+            }
+            "/ui/runs/{id}/events" => {
+                kessai.api(&kessai.agent, &format!("/runs/{run}/cancel"), Some(json!({}))).await;
+                (&ROLES, template.replace("{id}", run))
+            }
             "/ui/decide" => {
                 (DECIDERS, format!("{template}?id={id}&digest={digest}&verdict=approve"))
             }

@@ -51,6 +51,9 @@ impl Installation {
         let greeting =
             BufReader::new(server.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
         let url = greeting.split(' ').find(|word| word.starts_with("http://")).unwrap().to_owned();
+        // The server's own clients make reqwest need a TLS provider, even for plain HTTP.
+        #[allow(deprecated)]
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let http = Client::builder()
             .no_proxy()
             .redirect(reqwest::redirect::Policy::none())

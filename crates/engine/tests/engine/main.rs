@@ -8,6 +8,7 @@ mod postgres;
 
 mod access;
 mod audit;
+mod built_in;
 mod deciding;
 mod executing;
 mod leasing;
