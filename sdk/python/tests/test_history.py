@@ -6,7 +6,7 @@ import pytest
 from agents import GuardrailFunctionOutput, OutputGuardrail, RunConfig, SQLiteSession, function_tool
 from support.model import call, calling
 from support.proxy import first
-from support.server import approved, resumed
+from support.server import approved, resumed, working
 from support.shop import outage
 
 from kessai import Setup
@@ -85,3 +85,17 @@ async def test_a_stored_conversation_gets_the_output_and_the_edit(server, kessai
     assert (output["output"], shop.refunds) == ("Refunded 25", [25])
     assert '{"amount": 25}' in note["content"]
     assert set(agent.model.conversation_ids) == {"conv_1"}
+
+
+async def test_an_edit_is_not_pinned_on_a_later_call_with_the_same_id(server, kessai, shop):
+    ask = shop.agent().as_tool("ask", "Delegates")
+    agent = calling(ask, turns=[[call("ask", id, input="Go")] for id in "ab"], name="Manager")
+    _, parked = await kessai.run(agent, "Go")
+    server.approve(parked.reviews[0], {"amount": 25})
+    async with working(kessai, lambda _: agent):
+        run = await server.until(parked.id, lambda run: run.pauses == 2)
+        server.approve(run.reviews[1])
+        run = await kessai.wait(run.id)
+    reports = [item["output"] for item in json.loads(run.output) if "output" in item]
+    assert shop.refunds == [25, 40]
+    assert ["A reviewer edited" in report for report in reports] == [True, False]

@@ -36,12 +36,10 @@ async def apply_decisions(gate: Gate, state: RunState[Any]) -> list[Call]:
 
 
 async def edits_of(held: HeldLease) -> list[Edit]:
-    if decisions := held.lease.decisions:
-        return [Edit(of.agent, of.tool, of.call_id, of.arguments) for of in decisions if of.edited]
-    # A checkpoint is taken before the model is asked, so it may not have been told yet.
+    """Those of every pause, since the state does not keep the notes."""
     run = await held.read_run()
     return [
-        Edit(review.agent, review.tool, review.call_id, review.decision.arguments)
-        for review in run.reviews
-        if review.pause == run.pauses and review.decision and review.decision.arguments is not None
+        Edit(of.agent, of.tool, of.call_id, of.decision.arguments, of.pause < run.pauses)
+        for of in run.reviews
+        if of.decision and of.decision.arguments is not None
     ]

@@ -5,13 +5,14 @@ The note is not added with `RunState.add_input`, which misses nested agents and 
 the input guardrails as if the user had written it.
 """
 
+import json
 from dataclasses import dataclass, replace
 from typing import Any
 
 from agents import RunConfig, TResponseInputItem
 from agents.run_config import CallModelData, ModelInputData
 
-from ._calls import fields_of
+from ._calls import fields_of, payload_of
 from ._helpers import resolved
 
 NOTE_START = "[Kessai] A reviewer edited"
@@ -23,6 +24,8 @@ class Edit:
     tool: str
     call_id: str | None
     arguments: str
+    is_earlier: bool = False
+    """From a pause before the latest. A nested agent may since have used its call id again."""
 
     @property
     def note(self) -> TResponseInputItem:
@@ -31,6 +34,20 @@ class Edit:
             f"These arguments were used in place of yours: {self.arguments}"
         )
         return {"role": "user", "content": content}
+
+    def shows_in(self, item: TResponseInputItem) -> bool:
+        if fields_of(item).get("call_id") != self.call_id:
+            return False
+        return _parsed(payload_of(item)) == _parsed(self.arguments)
+
+
+def _parsed(arguments: str) -> object:
+    try:
+        value = json.loads(arguments)
+    except ValueError:
+        return arguments
+    # The SDK spells out the unset fields of a shell action.
+    return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value
 
 
 def is_note(item: TResponseInputItem) -> bool:
@@ -46,6 +63,8 @@ def with_notes(items: list[TResponseInputItem], edits: list[Edit]) -> list[TResp
     """Each note follows the outputs of its turn, which some providers require to be adjacent."""
     items = list(items)
     for edit in reversed(edits):
+        if edit.is_earlier and not any(map(edit.shows_in, items)):
+            continue
         answers = [
             position
             for position, item in enumerate(items)

@@ -80,7 +80,6 @@ class LeaseDecision(Wire):
     kind: str
     verdict: Verdict
     arguments: str
-    edited: bool
     message: str | None
 
 
