@@ -29,11 +29,6 @@ def short_lease_server(tmp_path_factory) -> Iterator[Server]:
     yield from serve(tmp_path_factory, "--lease-ttl", "3s")
 
 
-@pytest.fixture(scope="session")
-def short_deadline_server(tmp_path_factory) -> Iterator[Server]:
-    yield from serve(tmp_path_factory, "--deadline", "1s")
-
-
 @pytest.fixture
 def own_server(tmp_path_factory) -> Iterator[Server]:
     yield from serve(tmp_path_factory)

@@ -1,4 +1,7 @@
-"""Each kind of call with each decision. The runs are parked here and resumed in another process."""
+"""Tools that raise, and the kinds that only this SDK has. end2end/scenarios has the rest.
+
+The runs are parked here and resumed in another process.
+"""
 
 import asyncio
 from dataclasses import dataclass
@@ -11,6 +14,7 @@ from support.server import PACKAGE, Server, executions
 from kessai import Run
 
 KINDS = LOCAL_KINDS + HOSTED_KINDS
+OWN_KINDS = ["handwritten", "namespaced", "mcp_policy"]
 
 
 @dataclass
@@ -31,24 +35,22 @@ async def play(server: Server, kinds: Kinds, ledger: str, cases: list[str]) -> d
         [review] = parked[note].reviews
         if case == "reject":
             server.reject(review, "Not without a receipt")
-        elif case != "expire":
+        else:
             server.approve(review, arguments_for(kind, f"{note}ed") if case == "edit" else None)
     with running(server, "-m", "support.kinds", "kinds", ledger, cwd=PACKAGE / "tests"):
         return {note: await kessai.wait(run.id) for note, run in parked.items()}
 
 
 @pytest.fixture(scope="module")
-def results(server, short_deadline_server, tmp_path_factory) -> Results:
+def results(server, tmp_path_factory) -> Results:
     ledger = tmp_path_factory.mktemp("kinds") / "ledger"
-    decided = [f"{kind}/{case}" for kind in KINDS for case in ("approve", "reject", "throw")]
-    decided += [f"{kind}/edit" for kind in LOCAL_KINDS]
-    undecided = [f"{kind}/expire" for kind in KINDS]
+    cases = [f"{kind}/{case}" for kind in OWN_KINDS for case in ("approve", "edit", "reject")]
+    cases += [f"{kind}/throw" for kind in KINDS]
 
     async def play_all() -> Results:
         kinds = Kinds(ledger)
         async with kinds.mcp:
-            runs = await play(server, kinds, str(ledger), decided)
-            runs |= await play(short_deadline_server, kinds, str(ledger), undecided)
+            runs = await play(server, kinds, str(ledger), cases)
         return Results(runs, kinds.done())
 
     with pytest.MonkeyPatch.context() as patch:
@@ -56,17 +58,17 @@ def results(server, short_deadline_server, tmp_path_factory) -> Results:
         return asyncio.run(play_all())
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", OWN_KINDS)
 def test_an_approved_call_runs_once_and_is_journalled(results, kind):
     note = f"{kind}/approve"
     run = results.runs[note]
     assert (run.status, executions(run)) == ("completed", ["succeeded"]), run.reason
     assert results.done(note) == [note]
     assert f"did {note}" in str(run.reviews[0].execution.output)
-    assert kind in HOSTED_KINDS or f"did {note}" in run.output
+    assert f"did {note}" in run.output
 
 
-@pytest.mark.parametrize("kind", LOCAL_KINDS)
+@pytest.mark.parametrize("kind", OWN_KINDS)
 def test_an_edited_call_runs_as_edited_and_the_model_is_told(results, kind):
     note = f"{kind}/edit"
     run = results.runs[note]
@@ -75,19 +77,12 @@ def test_an_edited_call_runs_as_edited_and_the_model_is_told(results, kind):
     assert run.output.count("A reviewer edited") == 1
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", OWN_KINDS)
 def test_a_rejected_call_does_not_run_and_the_model_reads_why(results, kind):
     run = results.runs[f"{kind}/reject"]
     assert run.status == "completed", run.reason
     assert results.done(f"{kind}/reject") == []
     assert "Not without a receipt" in run.output
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_an_expired_call_does_not_run(results, kind):
-    run = results.runs[f"{kind}/expire"]
-    assert (run.status, run.reviews[0].status) == ("completed", "expired"), run.reason
-    assert results.done(f"{kind}/expire") == []
 
 
 @pytest.mark.parametrize("kind", KINDS)

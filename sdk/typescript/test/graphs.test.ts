@@ -10,42 +10,9 @@ import {
   scripted,
   support,
 } from "./support/agents.js";
-import { approve, CHECKPOINT, edit, executions, openDesk, reject } from "./support/desk.js";
+import { approve, CHECKPOINT, executions, openDesk, reject } from "./support/desk.js";
 
 const ask = (name: string, callId: string) => call(name, { input: "Go." }, callId);
-
-test("each call in a pause gets its own decision", async () => {
-  const { refund, ledger } = refundTool();
-  const { agent, model } = scripted(
-    "Support",
-    [refund],
-    [1, 2, 3].map((amount) => refundCall(amount, `call_${amount}`)),
-  );
-  const run = await (
-    await openDesk()
-  ).review(agent, approve, reject("Not this."), edit({ amount: 30 }));
-  expect(executions(run)).toEqual(["succeeded", undefined, "succeeded"]);
-  expect(ledger.toSorted()).toEqual([1, 30]);
-  expect(model.heard).toContain("Not this.");
-});
-
-test.for(["at the top", "in a nested agent"])(
-  "a second gated call %s pauses the run again",
-  async (place) => {
-    const { refund, ledger } = refundTool();
-    const { agent } = scripted("Support", [refund], [refundCall(1)], [refundCall(2, "call_2")]);
-    const desk = await openDesk();
-    const paused = await desk.review(
-      place === "at the top" ? agent : manager("Manager", agent).agent,
-    );
-    expect(paused).toMatchObject({ status: "paused", pauses: 2 });
-    expect(ledger).toEqual([1]);
-
-    await desk.decide(paused);
-    expect(executions(await desk.next(paused))).toEqual(["succeeded", "succeeded"]);
-    expect(ledger).toEqual([1, 2]);
-  },
-);
 
 test("the top agent can pause after a nested one has", async () => {
   const inner = support();
@@ -57,15 +24,6 @@ test("the top agent can pause after a nested one has", async () => {
   await desk.decide(paused);
   expect((await desk.next(paused)).status).toBe("completed");
   expect(inner.ledger).toEqual([10, 2]);
-});
-
-test("a call after a handoff is gated", async () => {
-  const { agent, ledger } = support();
-  const triage = scripted("Triage", [], [call("transfer_to_Support", {}, "call_0")]).agent;
-  triage.handoffs = [agent];
-  const run = await (await openDesk()).review(triage, edit({ amount: 7 }));
-  expect(executions(run)).toEqual(["succeeded"]);
-  expect(ledger).toEqual([7]);
 });
 
 test("a call three agents deep, all with one call id, runs once through a retry", async () => {

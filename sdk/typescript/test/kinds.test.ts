@@ -1,26 +1,16 @@
+/** What can go wrong with each kind of call. Decisions are tested in end2end/scenarios. */
+
 import { applyPatchTool, computerTool, shellTool, toolNamespace } from "@openai/agents";
 import type { AgentOutputItem, Computer, Tool } from "@openai/agents";
 import { describe, expect, test } from "vitest";
 
-import { refundCall, refundTool, manager, scripted } from "./support/agents.js";
-import {
-  approve,
-  CHECKPOINT,
-  defined,
-  edit,
-  executions,
-  openDesk,
-  ownServer,
-  reject,
-} from "./support/desk.js";
+import { refundCall, refundTool, scripted } from "./support/agents.js";
+import { CHECKPOINT, defined, edit, executions, openDesk } from "./support/desk.js";
 
 interface Kind {
-  kind: string;
   /** The tool passes `act` the number in its arguments, and answers with what `act` returns. */
   tool: (act: (value: number) => string) => Tool;
   call: AgentOutputItem;
-  /** Arguments that hold 7 where the model's hold 10. */
-  edited: unknown;
 }
 
 const common = { callId: "call_1", status: "completed" } as const;
@@ -28,18 +18,15 @@ const functionTool = (act: (value: number) => string) =>
   refundTool({ execute: ({ amount }) => act(amount) }).refund;
 
 const kinds: Record<string, Kind> = {
-  "a function": { kind: "function", tool: functionTool, call: refundCall(), edited: { amount: 7 } },
+  "a function": { tool: functionTool, call: refundCall() },
   "a function in a namespace": {
-    kind: "function",
     tool: (act) =>
       defined(
         toolNamespace({ name: "billing", description: "Billing.", tools: [functionTool(act)] })[0],
       ),
     call: { ...refundCall(), namespace: "billing" } as AgentOutputItem,
-    edited: { amount: 7 },
   },
   "a shell": {
-    kind: "shell",
     tool: (act) =>
       shellTool({
         needsApproval: true,
@@ -56,10 +43,8 @@ const kinds: Record<string, Kind> = {
         },
       }),
     call: { type: "shell_call", ...common, action: { commands: ["10"] } },
-    edited: { commands: ["7"] },
   },
   "a patch": {
-    kind: "apply_patch",
     tool: (act) => {
       const change = async ({ path }: { path: string }) => ({ output: act(Number(path)) });
       return applyPatchTool({
@@ -68,10 +53,8 @@ const kinds: Record<string, Kind> = {
       });
     },
     call: { type: "apply_patch_call", ...common, operation: { type: "delete_file", path: "10" } },
-    edited: { type: "delete_file", path: "7" },
   },
   "a computer": {
-    kind: "computer",
     tool: (act) =>
       computerTool({
         needsApproval: true,
@@ -84,47 +67,15 @@ const kinds: Record<string, Kind> = {
         },
       }),
     call: { type: "computer_call", ...common, actions: [{ type: "type", text: "10" }] },
-    edited: [{ type: "type", text: "7" }],
   },
 };
 
-describe.for(Object.entries(kinds))("%s call", ([, { kind, tool, call, edited }]) => {
+describe.for(Object.entries(kinds))("%s call", ([, { tool, call }]) => {
   function arrange(answer = (value: number) => `result-${value}`) {
     const ledger: number[] = [];
     const act = (value: number) => (ledger.push(value), answer(value));
     return { ledger, ...scripted("Worker", [tool(act)], [call]) };
   }
-
-  test("runs once when approved, and is journalled", async () => {
-    const { agent, model, ledger } = arrange();
-    const run = await (await openDesk()).review(agent, approve);
-    expect(run).toMatchObject({ status: "completed", output: "Done.", reviews: [{ kind }] });
-    expect(executions(run)).toEqual(["succeeded"]);
-    expect(JSON.stringify(run.reviews[0]?.execution?.output)).toContain("result-10");
-    expect(ledger).toEqual([10]);
-    expect(model.heard).toContain("result-10");
-  });
-
-  test.for(["at the top", "in a nested agent"])(
-    "runs as edited %s, and the model is told",
-    async (place) => {
-      const { agent, model, ledger } = arrange();
-      const top = place === "at the top" ? agent : manager("Manager", agent).agent;
-      const run = await (await openDesk()).review(top, edit(edited));
-      expect(run.status).toBe("completed");
-      expect(executions(run)).toEqual(["succeeded"]);
-      expect(ledger).toEqual([7]);
-      expect(model.heard).toMatch(/result-7.*A reviewer edited your call/);
-    },
-  );
-
-  test("does not run when rejected, and the model gets the message", async () => {
-    const { agent, model, ledger } = arrange();
-    const run = await (await openDesk()).review(agent, reject("Ask for a photo."));
-    expect(run.status).toBe("completed");
-    expect(ledger).toEqual([]);
-    expect(model.heard).toContain("Ask for a photo.");
-  });
 
   test("is replayed, not repeated, when its resume is retried", async () => {
     const { agent, model, ledger } = arrange();
@@ -158,20 +109,10 @@ describe.for(Object.entries(kinds))("%s call", ([, { kind, tool, call, edited }]
   });
 });
 
-test("no kind of call runs once its deadline has passed", async () => {
-  const desk = await openDesk((await ownServer("--deadline", "1s")).access);
-  const ledger: number[] = [];
-  const agents = Object.values(kinds).map(
-    ({ tool, call }) =>
-      scripted("Worker", [tool((value) => String(ledger.push(value)))], [call]).agent,
-  );
-  const runs = await Promise.all(agents.map((agent, metadata) => desk.park(agent, { metadata })));
-  desk.work(({ metadata }) => defined(agents[metadata as number]));
-  for (const run of runs) {
-    expect(await desk.next(run)).toMatchObject({
-      status: "completed",
-      reviews: [{ status: "expired" }],
-    });
-  }
-  expect(ledger).toEqual([]);
+test("a function in a namespace runs as edited", async () => {
+  const { tool, call } = defined(kinds["a function in a namespace"]);
+  const { agent, model } = scripted("Worker", [tool((value) => `result-${value}`)], [call]);
+  const run = await (await openDesk()).review(agent, edit({ amount: 7 }));
+  expect(executions(run)).toEqual(["succeeded"]);
+  expect(model.heard).toMatch(/result-7.*A reviewer edited your call/);
 });

@@ -4,8 +4,8 @@ import { Agent, hostedMcpTool, OpenAIProvider } from "@openai/agents";
 import type { Tool } from "@openai/agents";
 import { expect, test } from "vitest";
 
-import { manager, refundCall, refundTool, scripted } from "./support/agents.js";
-import { CHECKPOINT, edit, executions, openDesk, reject } from "./support/desk.js";
+import { refundCall, refundTool, scripted } from "./support/agents.js";
+import { CHECKPOINT, edit, executions, openDesk } from "./support/desk.js";
 import { listen } from "./support/http.js";
 
 type Item = Record<string, unknown>;
@@ -65,21 +65,6 @@ async function hosted(result: Item | number = { output: "Deleted." }) {
   return { ...built, ledger, lastApproval: () => built.requests.map(approvalIn).at(-1) };
 }
 
-test.for(["at the top", "in a nested agent"])(
-  "a hosted MCP call %s is journalled",
-  async (place) => {
-    const { agent, ledger } = await hosted();
-    const run = await (
-      await openDesk()
-    ).review(place === "at the top" ? agent : manager("Manager", agent).agent);
-    expect(run).toMatchObject({
-      status: "completed",
-      reviews: [{ kind: "hosted_mcp", execution: { status: "succeeded", output: "Deleted." } }],
-    });
-    expect(ledger).toHaveLength(1);
-  },
-);
-
 test("no checkpoint holds a hosted approval that is yet to be sent", async () => {
   const desk = await openDesk();
   await desk.review((await hosted()).agent);
@@ -89,12 +74,6 @@ test("no checkpoint holds a hosted approval that is yet to be sent", async () =>
 test("a hosted MCP call's error is recorded", async () => {
   const run = await (await openDesk()).review((await hosted({ error: "No such contact." })).agent);
   expect(run.reviews[0]?.execution).toMatchObject({ status: "failed", error: "No such contact." });
-});
-
-test("a rejected hosted MCP call is declined with the message", async () => {
-  const { agent, lastApproval } = await hosted();
-  await (await openDesk()).review(agent, reject("Keep them."));
-  expect(lastApproval()).toMatchObject({ approve: false, reason: "Keep them." });
 });
 
 test("a hosted MCP call that Kessai refuses is declined", async () => {
