@@ -46,6 +46,8 @@ export class Fleet {
     this.#random = new Random(seed, "fleet");
     this.#storage = ["--data", join(folder, "data")];
     if (databaseUrl) this.#storage.push("--database-url", databaseUrl);
+    // An uncaught error skips the trial's own clean-up, and a server would live on.
+    process.once("exit", () => void this.killAll());
   }
 
   /** Runs a `kessai` command, and throws unless it succeeds. */
