@@ -38,3 +38,6 @@ test-python: binary
 # Uses the adapters as the two targets above leave them.
 test-end2end: binary
 	cd end2end && npm ci && npm run lint && npm test
+	cd end2end && npx playwright test -c scenarios
+	sdk/python/.venv/bin/ruff check end2end/crash
+	cd end2end && npx playwright test -c crash

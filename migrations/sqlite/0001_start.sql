@@ -81,7 +81,7 @@ CREATE TABLE runs (
     metadata TEXT NOT NULL,
     guardrails TEXT NOT NULL,
     output TEXT,
-    -- The whole story, if its worker told it at the end. Compressed and encrypted.
+    -- The whole story, if its worker has told it since the latest pause. Compressed and encrypted.
     transcript BLOB,
     CHECK ((status = 'ready') = (ready_at IS NOT NULL)),
     CHECK ((status = 'running') = (lease_id IS NOT NULL AND lease_expires_at IS NOT NULL)),
@@ -136,6 +136,7 @@ CREATE TABLE reviews (
 CREATE UNIQUE INDEX reviews_by_run ON reviews (run_id, pause, position);
 CREATE INDEX reviews_by_age ON reviews (project, id);
 CREATE INDEX reviews_by_status ON reviews (project, status, id);
+CREATE INDEX reviews_approved ON reviews (project, workflow, tool, id) WHERE status = 'approved';
 CREATE INDEX reviews_to_expire ON reviews (deadline) WHERE status = 'pending';
 
 -- Kept after they end, to tell a repeated request from a stale worker's.

@@ -10,6 +10,8 @@ pub fn DecisionBar(
     id: ReviewId,
     digest: String,
     may_approve: bool,
+    /// What becomes of the message.
+    prompt: &'static str,
 ) -> AnyView {
     // Keyed, so that a message typed for one call is never sent with the next.
     let reviews = move || [(id.clone(), digest.clone())];
@@ -23,7 +25,7 @@ pub fn DecisionBar(
                     name="message"
                     rows="1"
                     maxlength="10000"
-                    placeholder="Message (sent to the agent if you reject)"
+                    placeholder=prompt
                     aria-label="Message"
                 ></textarea>
                 <button class="button danger" name="verdict" value="reject" disabled=move || action.pending().get()>

@@ -1,6 +1,4 @@
-use kessai_model::{
-    CallKind, Decision, Execution, ExecutionStatus, Review, ReviewStatus, Timestamp,
-};
+use kessai_model::{Decision, Execution, ExecutionStatus, Review, ReviewStatus, Timestamp};
 use leptos::prelude::*;
 
 use super::{Fields, JsonValue, Tone, agent_text, ago, pill};
@@ -28,7 +26,7 @@ pub fn Outcome(review: Review, now: Timestamp) -> AnyView {
             <Fields text />
         }
     });
-    let is_held = review.kind.is_free_text() && review.kind != CallKind::Custom;
+    let is_held = review.kind.is_held();
     let result = match review.execution {
         _ if is_held => {
             let is_released =
@@ -59,7 +57,7 @@ fn journal(execution: Execution) -> AnyView {
         ExecutionStatus::Succeeded => (Tone::Good, "The tool returned:"),
         ExecutionStatus::Failed => (Tone::Bad, "The tool failed with:"),
         ExecutionStatus::Unknown => {
-            (Tone::Bad, "The worker stopped during the call. It may or may not have taken effect.")
+            (Tone::Bad, "No result came back. It may or may not have taken effect.")
         }
         ExecutionStatus::Refused => {
             (Tone::Bad, "A worker asked to run something other than what was approved.")
@@ -69,7 +67,7 @@ fn journal(execution: Execution) -> AnyView {
         }
     };
     let words = match execution.resolved_by {
-        Some(person) => format!("The worker stopped during the call. According to {person}:"),
+        Some(person) => format!("No result came back. According to {person}:"),
         None => words.to_owned(),
     };
     view! {

@@ -3,7 +3,7 @@
 use kessai_model::{ExecutionStatus, Permission, Review, ReviewId, Run, RunId, RunStatus};
 use leptos::prelude::*;
 
-use super::{Viewer, agent_text, form_refusal, reloading};
+use super::{Fields, Viewer, agent_text, form_refusal, reloading};
 use crate::error::Refusal;
 
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ impl Recovery {
             .reviews
             .iter()
             .filter(is_unknown)
-            .map(|of| (of.id.clone(), of.tool.clone()))
+            .map(|of| (of.id.clone(), of.tool.clone(), of.approved_arguments().to_owned()))
             .collect();
         let may_steer = viewer.may(Permission::Steer) && !run.status.has_ended();
         let id = run.id.to_string();
@@ -58,16 +58,20 @@ impl Recovery {
             {form_refusal(self.resolve.value().into())}
             {form_refusal(self.retry.value().into())}
             {form_refusal(self.cancel.value().into())}
-            <For each=move || unknown.clone() key=Clone::clone children=move |(id, tool)| self.resolve_form(id, tool) />
+            <For each=move || unknown.clone() key=Clone::clone children=move |(id, tool, text)| self.resolve_form(id, tool, text) />
             <div class="controls">{retry}{cancel}</div>
         }
         .into_any()
     }
 
-    fn resolve_form(self, id: ReviewId, tool: String) -> AnyView {
+    fn resolve_form(self, id: ReviewId, tool: String, text: String) -> AnyView {
         view! {
             <ActionForm action=self.resolve attr:class="card resolve">
-                <header><h2>"What did "<span class="tool">{agent_text(&tool)}</span>" do?"</h2></header>
+                <header>
+                    <h2>"What did "<span class="tool">{agent_text(&tool)}</span>" do?"</h2>
+                    <a class="aside" href=crate::links::review(&id)><code>{id.to_string()}</code></a>
+                </header>
+                <Fields text />
                 <div class="row">
                     <p>"Check the system that it acts on. The call will not run again: the agent is given your words as its result."</p>
                     <input type="hidden" name="id" value=id.to_string() />

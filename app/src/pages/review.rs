@@ -237,10 +237,16 @@ fn footer(
     if !queue.viewer.may(Permission::Decide) {
         return note("Your role lets you read calls, but not decide them.").into_any();
     }
+    let prompt = match review.kind {
+        CallKind::HeldInput | CallKind::HeldOutput => {
+            "Note for the record (rejecting ends the run)"
+        }
+        _ => "Message (sent to the agent if you reject)",
+    };
     let may_approve = review.problem.is_none() && !is_own_request;
     view! {
         {is_own_request.then(|| note("You requested this call, so someone else must approve it."))}
-        <DecisionBar action id=review.id.clone() digest=review.digest.clone() may_approve />
+        <DecisionBar action id=review.id.clone() digest=review.digest.clone() may_approve prompt />
     }
     .into_any()
 }

@@ -6,8 +6,8 @@ use leptos_router::hooks::use_params_map;
 use serde::{Deserialize, Serialize};
 
 use crate::components::{
-    Fields, Frame, Guardrails, JsonValue, Outcome, Recovery, Section, Steps, Viewer, agent_text,
-    ago, follow_run, loaded, review_status, run_status,
+    Fields, Frame, Guardrails, JsonValue, Outcome, Recovery, Section, Steps, Tone, Viewer,
+    agent_text, ago, follow_run, loaded, pill, review_status, run_status,
 };
 use crate::error::Refusal;
 use crate::links;
@@ -138,6 +138,7 @@ fn call(review: Review, now: Timestamp) -> AnyView {
             <header>
                 <h3 class="tool">{tool}</h3>
                 {status}
+                {review.kind.is_held().then(|| pill(Tone::Plain, "held by a guardrail"))}
                 <a class="aside" href=href>"Open review"</a>
             </header>
             <Fields text />

@@ -91,6 +91,8 @@ pub struct Guardrail {
     pub(crate) name: String,
     pub(crate) on_trip: OnTrip,
     pub(crate) is_blocking: bool,
+    /// It is quick, and only ever replaces text.
+    pub(crate) redacts: bool,
     timeout: Duration,
     check: Check,
 }
@@ -107,6 +109,7 @@ impl Guardrail {
             name: name.into(),
             on_trip: OnTrip::Block,
             is_blocking: false,
+            redacts: false,
             timeout: Duration::from_secs(60),
             check: Arc::new(move |subject| check(subject).boxed()),
         }

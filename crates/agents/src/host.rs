@@ -15,6 +15,11 @@ pub enum Event {
 /// Whatever makes a run durable. The defaults keep no record.
 #[async_trait]
 pub trait Host: Send + Sync {
+    /// Whether `start` would replay this decision's call, which no guardrail can then stop.
+    async fn has_run(&self, _ticket: &str) -> Result<bool, BoxError> {
+        Ok(false)
+    }
+
     /// Asked right before anything that was approved takes effect. `ticket` is its decision's.
     async fn start(&self, _ticket: &str, _arguments: &str) -> Result<StartAnswer, BoxError> {
         Ok(StartAnswer::Run)

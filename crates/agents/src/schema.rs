@@ -18,7 +18,10 @@ pub struct Schema {
 impl Schema {
     pub fn new(json: Value) -> Self {
         let validator = jsonschema::validator_for(&json).map(Arc::new);
-        Self { validator: validator.map_err(|error| error.to_string()), json: Arc::new(json) }
+        Self {
+            validator: validator.map_err(|error| format!("at {}: {error}", error.instance_path())),
+            json: Arc::new(json),
+        }
     }
 
     pub fn of<T: JsonSchema>() -> Self {

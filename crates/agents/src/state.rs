@@ -18,6 +18,7 @@ pub struct RunState {
     pub(crate) context: Arc<Value>,
     pub(crate) root: Frame,
     pub(crate) log: Log,
+    pub(crate) model_calls: u32,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -99,7 +100,7 @@ pub struct Decision {
 impl RunState {
     pub fn new(input: impl Into<String>) -> Self {
         let root = Frame::new(None, input.into());
-        Self { format: FORMAT, context: Arc::default(), root, log: Log::default() }
+        Self { format: FORMAT, context: Arc::default(), root, log: Log::default(), model_calls: 0 }
     }
 
     /// Data for tools, guardrails and conditions. It is saved with the state.

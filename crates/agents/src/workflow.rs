@@ -64,7 +64,8 @@ impl Workflow {
         Ok(Self { first: first.name.clone(), max_turns: 10, members: Arc::new(members) })
     }
 
-    /// How many model calls a run may make: 10 by default. A nested agent counts its own.
+    /// How many model calls a run may make: 10 by default. A nested agent counts its own,
+    /// and all together may make twenty times as many.
     pub fn max_turns(self, max_turns: u32) -> Self {
         Self { max_turns, ..self }
     }

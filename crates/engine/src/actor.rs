@@ -1,4 +1,4 @@
-use kessai_model::{ActorKind, Decider, Membership, Permission, Role};
+use kessai_model::{ActorKind, Decider, Membership, Permission, Role, TokenId};
 
 use crate::{DEFAULT_PROJECT, Error, Result};
 
@@ -9,11 +9,13 @@ pub struct Actor {
     name: String,
     memberships: Vec<Membership>,
     is_runtime: bool,
+    /// The token that proved who this is, if one did.
+    pub(crate) token: Option<TokenId>,
 }
 
 impl Actor {
     pub(crate) fn new(kind: ActorKind, name: String, memberships: Vec<Membership>) -> Self {
-        Self { kind, name, memberships, is_runtime: false }
+        Self { kind, name, memberships, is_runtime: false, token: None }
     }
 
     /// Whoever runs the command line. They manage access and read the audit log; they never decide.

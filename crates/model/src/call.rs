@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::json::Node;
+use crate::json::{Node, has_lone_surrogate};
 use crate::word::words;
 use crate::{GuardrailResult, Json};
 
@@ -42,7 +42,11 @@ pub struct Call {
 impl CallKind {
     /// Whether its arguments are plain text and not JSON.
     pub fn is_free_text(self) -> bool {
-        matches!(self, Self::Custom | Self::HeldInput | Self::HeldResult | Self::HeldOutput)
+        self == Self::Custom || self.is_held()
+    }
+
+    pub fn is_held(self) -> bool {
+        matches!(self, Self::HeldInput | Self::HeldResult | Self::HeldOutput)
     }
 
     /// Whether a tool of this kind would receive the same from both texts.
@@ -50,11 +54,12 @@ impl CallKind {
         if left == right {
             return true;
         }
+        // Different halves of surrogate pairs read alike, so only equal text will do for them.
+        if has_lone_surrogate(left) || has_lone_surrogate(right) {
+            return false;
+        }
         let (Ok(left), Ok(right)) = (Node::parse(left), Node::parse(right)) else { return false };
-        // Different halves of surrogate pairs all read as U+FFFD, so it proves no equality.
-        !self.is_free_text()
-            && !left.to_string().contains(char::REPLACEMENT_CHARACTER)
-            && left.sorted() == right.sorted()
+        !self.is_free_text() && left.sorted() == right.sorted()
     }
 }
 
@@ -64,7 +69,7 @@ mod tests {
 
     #[test]
     fn spacing_and_key_order_matter_only_in_free_text() {
-        let (left, right) = (r#"{"a":1,"b":[2]}"#, r#"{ "b": [2], "a": 1 }"#);
+        let (left, right) = (r#"{"a":1,"b":["\ufffd"]}"#, r#"{ "b": ["\ufffd"], "a": 1 }"#);
         assert!(CallKind::Shell.same_arguments(left, right));
         assert!(!CallKind::Custom.same_arguments(left, right));
     }

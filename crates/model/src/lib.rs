@@ -5,6 +5,7 @@
 mod access;
 mod arguments;
 mod call;
+pub mod diff;
 mod guardrail;
 mod ids;
 pub mod json;

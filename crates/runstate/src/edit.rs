@@ -22,12 +22,12 @@ pub fn edit(state: &str, edits: &[(usize, &str)]) -> Result<String, StateError> 
     let root: State = parse(&masked)?;
     let mut by_call = HashMap::new();
     for &(index, arguments) in edits {
-        let item = root.interruptions().get(index);
-        let call = pending_call(item.ok_or(StateError::NotEditable("it is not pending"))?, index)?;
-        if call.kind == CallKind::HostedMcp {
+        let item =
+            root.interruptions().get(index).ok_or(StateError::NotEditable("it is not pending"))?;
+        if pending_call(item, index)?.kind == CallKind::HostedMcp {
             return Err(StateError::NotEditable("the model's provider runs it"));
         }
-        by_call.insert(CallKey::of(&call), arguments);
+        by_call.insert(CallKey::of_pending(item)?, arguments);
     }
     rewrite(state, &by_call, 0)
 }
@@ -92,9 +92,9 @@ impl Rewriter<'_> {
 
     /// Returns the call's id if it is one of those to edit.
     fn replace(&mut self, agent: &str, item: &RawItem<'_>) -> Result<Option<String>, StateError> {
-        let Some(call) = CallView::of(item) else { return Ok(None) };
-        let key =
-            CallKey { agent: agent.into(), id: call.id.to_string(), arguments: call.arguments()? };
+        let Some((call, key)) = CallView::of(item).zip(CallKey::of(agent, item)?) else {
+            return Ok(None);
+        };
         let Some(&arguments) = self.edits.get(&key) else { return Ok(None) };
 
         if call.payload.get().starts_with('"') {

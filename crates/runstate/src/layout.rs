@@ -181,6 +181,7 @@ pub struct RawItem<'a> {
     pub actions: Raw<'a>,
     pub operation: Raw<'a>,
     pub operations: Raw<'a>,
+    pub pending_safety_checks: Raw<'a>,
     pub role: Raw<'a>,
     pub content: Raw<'a>,
     pub output: Raw<'a>,

@@ -6,10 +6,12 @@ mod calls;
 mod edit;
 mod layout;
 mod read;
+mod schemas;
 mod transcript;
 
 pub use edit::edit;
 pub use read::{Reading, read, read_pause};
+pub use schemas::built_in_schema;
 
 /// How many agents may be nested inside one another.
 pub const MAX_NESTING: usize = 64;

@@ -2,9 +2,10 @@ use std::collections::{HashMap, HashSet};
 
 use kessai_model::json::{Node, null_non_finite, text_of};
 use kessai_model::{Call, GuardrailResult, Json, Stage, StateFormat, Transcript};
+use serde_json::value::RawValue;
 
 use crate::calls::{CallView, canonical};
-use crate::layout::{Item, SavedGuardrail, State, parse, text};
+use crate::layout::{Agent, Item, RawItem, SavedGuardrail, State, parse, text};
 use crate::{MAX_NESTING, StateError, transcript};
 
 /// What a state says about its run.
@@ -36,12 +37,12 @@ pub fn read(state: &str) -> Result<Reading, StateError> {
     let mut calls = Vec::new();
     for (index, item) in root.interruptions().iter().enumerate() {
         let mut call = pending_call(item, index)?;
-        // TypeScript files a decision under the agent and the id; Python also under the arguments.
+        let key = CallKey::of_pending(item)?;
+        let tools = found.tools.get(&key).map_or(&[][..], Vec::as_slice);
+        // TypeScript files a decision under the agent and the id; Python under the whole call.
         let identity = item.agent.as_ref().and_then(|agent| text(agent.identity));
-        let arguments = (format == StateFormat::PythonSdk).then(|| call.arguments.clone());
-        let is_first = seen.insert((call.agent.clone(), identity, call.call_id.clone(), arguments));
-        let tools = found.tools.get(&CallKey::of(&call)).map_or(&[][..], Vec::as_slice);
-        if !is_first || tools.len() > 1 {
+        let rest = (format == StateFormat::PythonSdk).then_some((key.tool, key.arguments));
+        if !seen.insert((key.agent, identity, key.id, rest)) || tools.len() > 1 {
             return Err(StateError::Indistinguishable(call.call_id.unwrap_or_default()));
         }
         if let Some(tool) = tools.first() {
@@ -80,8 +81,26 @@ pub(crate) fn pending_call(item: &Item<'_>, index: usize) -> Result<Call, StateE
         description: None,
         schema: None,
         before: None,
-        guardrails: Vec::new(),
+        guardrails: safety_checks(&item.raw_item)?,
     })
+}
+
+/// The provider's warnings about a computer call, which the SDKs by default only log.
+fn safety_checks(item: &RawItem<'_>) -> Result<Vec<GuardrailResult>, StateError> {
+    let provider: Option<RawItem> = item.provider_data.and_then(|data| parse(data.get()).ok());
+    let checks =
+        item.pending_safety_checks.or(provider.and_then(|data| data.pending_safety_checks));
+    let checks: Vec<&RawValue> = checks.map_or(Ok(Vec::new()), |checks| parse(checks.get()))?;
+    let results = checks.into_iter().map(|check| {
+        Ok(GuardrailResult {
+            stage: Stage::ToolInput,
+            name: Some("provider_safety_check".into()),
+            tripped: true,
+            output_info: canonical(check, "a safety check")?,
+            call_id: None,
+        })
+    });
+    results.collect()
 }
 
 /// Finds a call again in the state of the agent that made it.
@@ -89,16 +108,22 @@ pub(crate) fn pending_call(item: &Item<'_>, index: usize) -> Result<Call, StateE
 pub(crate) struct CallKey {
     pub agent: String,
     pub id: String,
+    pub tool: (Option<String>, String),
     pub arguments: String,
 }
 
 impl CallKey {
-    pub fn of(call: &Call) -> Self {
-        Self {
-            agent: call.agent.clone().unwrap_or_default(),
-            id: call.call_id.clone().unwrap_or_default(),
-            arguments: call.arguments.clone(),
-        }
+    /// `None` if the item is not a call.
+    pub fn of(agent: &str, item: &RawItem<'_>) -> Result<Option<Self>, StateError> {
+        let Some(call) = CallView::of(item) else { return Ok(None) };
+        let (arguments, tool) =
+            (call.arguments()?, (text(item.namespace).map(Into::into), call.name.into()));
+        Ok(Some(Self { agent: agent.into(), id: call.id.into(), tool, arguments }))
+    }
+
+    pub fn of_pending(item: &Item<'_>) -> Result<Self, StateError> {
+        let agent = item.agent.as_ref().map(Agent::name).unwrap_or_default();
+        Self::of(&agent, &item.raw_item)?.ok_or(StateError::NothingPending)
     }
 }
 
@@ -143,7 +168,7 @@ impl Found {
     fn add_tools(&mut self, state: &State<'_>) -> Result<(), StateError> {
         let (_, agent) = state.format_and_agent()?;
         for planned in state.planned_calls() {
-            let Some(call) = CallView::of(&planned.tool_call) else { continue };
+            let Some(key) = CallKey::of(&agent.name(), &planned.tool_call)? else { continue };
             let tool = planned.tool.as_ref();
             let description = text(tool.and_then(|tool| tool.description));
             let schema = tool.and_then(|tool| tool.parameters);
@@ -151,8 +176,6 @@ impl Found {
                 description: description.filter(|text| !text.is_empty()).map(Into::into),
                 schema: schema.map(|schema| canonical(schema, "a tool's schema")).transpose()?,
             };
-            let arguments = call.arguments()?;
-            let key = CallKey { agent: agent.name().into(), id: call.id.into(), arguments };
             self.tools.entry(key).or_default().push(facts);
         }
         Ok(())

@@ -56,7 +56,22 @@ impl Teller<'_> {
                 "user" => self.push(StepKind::User, None, content_text(content)),
                 _ => self.push(StepKind::Instructions, None, content_text(content)),
             }
-        } else if let Some(output) = item.output {
+        } else {
+            self.tell_provided(item);
+        }
+    }
+
+    /// A tool's result, or a call that the provider made itself, which may hold its result too.
+    fn tell_provided(&mut self, item: &RawItem<'_>) {
+        if let Some(kind) = text(item.kind).filter(|kind| kind.ends_with("_call")) {
+            let provider: Option<RawItem> =
+                item.provider_data.and_then(|data| parse(data.get()).ok());
+            let asked = |item: &RawItem<'_>| item.arguments.or(item.action).map(content_text);
+            let asked = asked(item).or(provider.as_ref().and_then(asked)).unwrap_or_default();
+            let name = text(provider.and_then(|data| data.name).or(item.name)).unwrap_or(kind);
+            self.push(StepKind::Call, Some(name.into()), asked);
+        }
+        if let Some(output) = item.output {
             let called = text(item.call_id).and_then(|id| self.tools_by_call_id.get(&*id));
             let tool = called.cloned().or_else(|| text(item.name).map(Into::into));
             self.push(StepKind::Result, tool, content_text(output));

@@ -32,10 +32,20 @@ pub async fn work(
             if let Err(Error::Conflict(_)) =
                 engine.heartbeat(&actor, &lease.id, Heartbeat::default()).await
             {
-                stop.cancel();
-                return std::future::pending().await;
+                return;
             }
         }
+    };
+    let cancellation = async {
+        let ended = || engine.wait_for_run(&actor, &lease.run_id, Some(60.0), None);
+        while !ended().await.is_ok_and(|run| run.status.has_ended()) {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    };
+    let watch = async {
+        tokio::select! { () = heartbeats => {}, () = cancellation => {} }
+        stop.cancel();
+        std::future::pending().await
     };
     let run = async {
         let (settlement, _feed) = match advance(&engine, &*catalogue, &lease, &stop).await {
@@ -51,10 +61,14 @@ pub async fn work(
                     because(Outcome::Failed, format!("Its outcome cannot be stored: {error}"));
                 engine.settle(&actor, &lease.id, failure).await
             }
+            Err(lost @ Error::Conflict(_)) => {
+                engine.keep_transcript_of_cancelled(&lease.run_id, settlement.transcript).await?;
+                Err(lost)
+            }
             outcome => outcome,
         }
     };
-    let outcome = tokio::select! { outcome = run => outcome, never = heartbeats => never };
+    let outcome = tokio::select! { outcome = run => outcome, never = watch => never };
     match outcome {
         Ok(_) | Err(Error::Conflict(_)) => {}
         Err(error) => {
@@ -77,7 +91,11 @@ async fn advance(
             .with_context(serde_json::from_str(lease.metadata.as_str()).context("metadata")?),
     };
     let interruptions = state.interruptions();
-    ensure!(interruptions.len() == lease.decisions.len(), "its decisions do not match its state");
+    // A checkpoint holds its own decisions.
+    ensure!(
+        [0, interruptions.len()].contains(&lease.decisions.len()),
+        "its decisions do not match its state"
+    );
     for (interruption, decided) in interruptions.iter().zip(&lease.decisions) {
         let decision = Decision {
             is_approved: decided.verdict == Verdict::Approve,
@@ -91,7 +109,12 @@ async fn advance(
     let feed = engine.open_feed(&lease.run_id, state.transcript().to_vec());
     let journal = Journal { engine, actor: Actor::runtime(), lease: &lease.id, definition, feed };
     let outcome = workflow.advance(&mut state, &journal, stop).await;
-    Ok((journal.settlement(outcome, &state), journal.feed))
+    let settlement = journal.settlement(outcome, &state);
+    if settlement.outcome == Outcome::Released {
+        // So that the next attempt repeats nothing. It is refused if a call is open or the lease lost.
+        let _ = journal.checkpoint(&state).await;
+    }
+    Ok((settlement, journal.feed))
 }
 
 fn because(outcome: Outcome, reason: String) -> Settlement {
@@ -140,7 +163,7 @@ impl Journal<'_> {
             },
             Err(RunError::Tripwire(_)) => Settlement::new(Outcome::Blocked),
             Err(RunError::Cancelled) => {
-                return because(Outcome::Released, "The server was stopped.".into());
+                because(Outcome::Released, "The server was stopped.".into())
             }
             Err(
                 error @ (RunError::MaxTurns { .. }
@@ -148,7 +171,7 @@ impl Journal<'_> {
                 | RunError::Model(ModelError::Refused(_))),
             ) => because(Outcome::Failed, sentence(&error)),
             // With a call still open, as after an unknown outcome, this makes the run stuck.
-            Err(error) => return because(Outcome::Released, sentence(&error)),
+            Err(error) => because(Outcome::Released, sentence(&error)),
         };
         let (guardrails, transcript) = (state.guardrails().to_vec(), state.transcript().to_vec());
         Settlement { guardrails: Some(guardrails), transcript: Some(transcript), ..settlement }
@@ -163,6 +186,12 @@ fn sentence(error: &RunError) -> String {
 
 #[async_trait]
 impl Host for Journal<'_> {
+    async fn has_run(&self, ticket: &str) -> Result<bool, BoxError> {
+        let id = ticket.parse()?;
+        let execution = persist(|| self.engine.review(&self.actor, &id)).await?.execution;
+        Ok(execution.is_some_and(|execution| execution.finished_at.is_some()))
+    }
+
     async fn start(&self, ticket: &str, arguments: &str) -> Result<StartAnswer, BoxError> {
         // A lease starts each call once, so its own id is as good as a random nonce.
         let request = StartRequest {

@@ -76,9 +76,12 @@ impl From<toml::de::Error> for Mistake {
         let unknown = quoted.next().filter(|_| message.starts_with("unknown"));
         Self {
             offset: error.span().unwrap_or_default().start,
-            hint: unknown.and_then(|unknown| nearest(unknown, quoted)),
-            // Such as `api_key = "…"`.
-            is_secret: unknown.is_some(),
+            hint: match unknown {
+                Some(unknown) => nearest(unknown, quoted),
+                None => Some("docs/workflows.md shows each key, such as `command.argv = [\"ls\"]`; look for stray quotes and spaces too".into()),
+            },
+            // The line could be any, such as `api_key = "…"`.
+            is_secret: true,
             ..Self::new(message)
         }
     }

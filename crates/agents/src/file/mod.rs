@@ -58,6 +58,10 @@ impl WorkflowFile {
         agents::declare(&spec, &models, &guardrails, &tools)
     }
 
+    fn private_paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.private.iter().chain([&self.path]).cloned()
+    }
+
     fn folder(&self) -> PathBuf {
         self.path.parent().map(Into::into).unwrap_or_default()
     }

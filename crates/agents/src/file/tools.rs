@@ -24,7 +24,15 @@ pub async fn build(file: &WorkflowFile, spec: &FileSpec, guardrails: &Guardrails
     let mut tools = Tools::new();
     for (name, declared) in &spec.tools {
         let mut tool = bare_tool(file, spec, &servers, name, declared).await?;
-        tool.schema.check().map_err(|error| Mistake::at(name, error))?;
+        tool.schema.check().map_err(|error| {
+            let mistake = declared
+                .parameters
+                .as_ref()
+                .map_or(Mistake::at(name, &error), |at| Mistake::at(at, &error));
+            mistake.hint(
+                "`parameters` is a JSON Schema, whose types are in lower case, such as \"string\"",
+            )
+        })?;
         for name in &declared.input_guardrails {
             tool = tool.input_guardrail(find("guardrail", name, guardrails)?.clone());
         }
@@ -56,6 +64,7 @@ async fn bare_tool(
     };
     let (label, description) = (name.get_ref(), spec.description.as_deref().unwrap_or_default());
     let mut schema = spec.parameters.clone().map(toml::Spanned::into_inner).unwrap_or_default();
+    check_parameters(spec)?;
     schema.entry("type").or_insert("object".into());
     schema.entry("properties").or_insert(serde_json::json!({}));
     // Otherwise a model could add fields to a request that nobody declared.
@@ -86,7 +95,12 @@ async fn bare_tool(
                 .as_ref()
                 .map(|folder| own_folder(file, folder))
                 .transpose()?;
-            let tool = CommandTool { argv: place.get_ref().argv.clone(), folder, limits };
+            let tool = CommandTool {
+                argv: place.get_ref().argv.clone(),
+                folder,
+                private: file.private_paths().collect(),
+                limits,
+            };
             tool.into_tool(label, description, schema.into())
                 .await
                 .map_err(|error| Mistake::at(place, error))
@@ -117,6 +131,46 @@ async fn bare_tool(
         }
         _ => Err(Mistake::at(name, format!("it is not clear what `{name}` does"))
             .hint("give exactly one of `http`, `command`, `mcp` and `agent`")),
+    }
+}
+
+/// JSON Schema ignores what it does not know, so these mistakes would show only in use.
+fn check_parameters(spec: &ToolSpec) -> Result<()> {
+    const KEYWORDS: &str = "type properties required additionalProperties patternProperties description \
+        title allOf anyOf oneOf not if then else dependentRequired minProperties maxProperties";
+
+    let Some(place) = &spec.parameters else { return Ok(()) };
+    let schema = place.get_ref();
+    if let Some(key) = schema
+        .keys()
+        .find(|key| !key.starts_with('$') && !KEYWORDS.split(' ').any(|known| known == *key))
+    {
+        let hint = nearest(key, KEYWORDS.split(' '))
+            .unwrap_or(format!("did you mean `parameters.properties.{key}`?"));
+        return Err(Mistake::at(place, format!("`{key}` is not a keyword of an object's schema"))
+            .hint(hint));
+    }
+    let declared = || {
+        schema
+            .get("properties")
+            .and_then(Value::as_object)
+            .into_iter()
+            .flat_map(|fields| fields.keys())
+    };
+    let required = schema
+        .get("required")
+        .and_then(Value::as_array)
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str);
+    match required.into_iter().find(|name| !declared().any(|known| known == name)) {
+        Some(name) => {
+            Err(Mistake::at(place, format!("`{name}` is required, but is not a parameter")).hint(
+                nearest(name, declared().map(String::as_str))
+                    .unwrap_or("add it to `properties`".into()),
+            ))
+        }
+        None => Ok(()),
     }
 }
 
@@ -164,8 +218,7 @@ fn own_folder(file: &WorkflowFile, place: &Name) -> Result<PathBuf> {
         Mistake::at(place, format!("cannot use this folder: {error}"))
             .hint("create it; it is relative to this file")
     })?;
-    let mut private =
-        file.private.iter().chain([&file.path]).filter_map(|path| path.canonicalize().ok());
+    let mut private = file.private_paths().filter_map(|path| path.canonicalize().ok());
     match private.find(|path| path.starts_with(&folder)) {
         Some(path) => {
             Err(Mistake::at(place, format!("a command could read and change {}", path.display()))

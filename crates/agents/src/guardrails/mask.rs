@@ -11,7 +11,7 @@ use crate::Guardrail;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sensitive {
-    /// Private keys, JWTs, bearer tokens, and API keys with a well-known prefix.
+    /// Private keys, JWTs, credentials in headers and URLs, and API keys with a well-known prefix.
     Keys,
     Cards,
     Emails,
@@ -33,13 +33,15 @@ const KEYS: &str = r"(?x)
         | AIza[A-Za-z0-9_-]{35}
         | eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]*
         | (?i:bearer)\ [A-Za-z0-9._~+/=-]{20,}
-    )";
-const EMAILS: &str = r"[A-Za-z0-9._%+'-]+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}";
+        | [a-z][a-z0-9+]{1,15}://[^\s:/@]+:[^\s/@]+@
+    )
+    | (?i:authorization):\ (?i:basic)\ [A-Za-z0-9+/]+={0,2}";
+const EMAILS: &str = r"[\p{Latin}0-9._%+'-]+@[\p{Latin}0-9-]+(?:\.[\p{Latin}0-9-]+)*\.[A-Za-z]{2,}";
 const PHONES: &str = r"(?x)
-      \+[1-9](?:[\ .()-]{0,2}[0-9]){7,14}
-    | (?:\([0-9]{3}\)\ ?|(?-u:\b)[0-9]{3}[\ .-])[0-9]{3}[\ .-][0-9]{4}(?-u:\b)
-    | (?:\(0[0-9]{1,4}\)\ ?|(?-u:\b)0[0-9]{1,4}[\ (-])[0-9]{2,4}[\ )-][0-9]{3,4}(?-u:\b)
-    | (?-u:\b)0[1-9][0-9]{8,9}(?-u:\b)";
+      \+[1-9](?:[\ ()-]{0,2}[0-9]){7,14}
+    | \+[1-9][0-9]{0,2}(?:\.[0-9]{1,4}){3,5}
+    | (?:\([2-9][0-9]{2}\)\ ?|(?-u:\b)[2-9][0-9]{2}[\ .-])[2-9][0-9]{2}[\ .-]?[0-9]{4}(?-u:\b)";
+const JAPANESE_PHONES: &str = r"(?:\(0[1-9][0-9]{0,3}\) ?|(?-u:\b)0[1-9][0-9]{0,3}[ .(-]?)[0-9]{1,4}[ .)-]?[0-9]{3,4}(?-u:\b)";
 
 /// Looks for secrets and personal data by their shape.
 pub fn mask(name: &str, kinds: &[Sensitive], on_match: OnMatch) -> Guardrail {
@@ -49,11 +51,26 @@ pub fn mask(name: &str, kinds: &[Sensitive], on_match: OnMatch) -> Guardrail {
             Sensitive::Keys => ("keys", "[key]", by(KEYS)),
             Sensitive::Cards => ("cards", "[card number]", Box::new(card_numbers)),
             Sensitive::Emails => ("emails", "[e-mail address]", by(EMAILS)),
-            Sensitive::Phones => ("phones", "[phone number]", by(PHONES)),
+            Sensitive::Phones => {
+                ("phones", "[phone number]", phone_numbers(by(PHONES), by(JAPANESE_PHONES)))
+            }
         };
         Matcher { label: label.into(), replacement, find }
     });
     matching::guardrail(name, matchers.collect(), on_match)
+}
+
+/// A Japanese number has ten or eleven digits, and is not the tail of a date.
+fn phone_numbers(others: Finder, japanese: Finder) -> Finder {
+    Box::new(move |text| {
+        let is_whole = |found: &Range<usize>| {
+            let digits = text[found.clone()].bytes().filter(u8::is_ascii_digit).count();
+            let follows_number =
+                matches!(text.as_bytes()[..found.start], [.., b'0'..=b'9', b'-' | b'/' | b'.']);
+            (10..=11).contains(&digits) && !follows_number
+        };
+        japanese(text).into_iter().filter(is_whole).chain(others(text)).collect()
+    })
 }
 
 /// Tries each run of neighbouring digit groups, since a date or an amount often adjoins a card.
@@ -66,9 +83,10 @@ fn card_numbers(text: &str) -> Vec<Range<usize>> {
     for (index, first) in groups.iter().enumerate() {
         let (mut digits, mut end) = (String::new(), first.start());
         for group in &groups[index..] {
-            if !matches!(&text[end..group.start()], "" | " " | "-")
-                || digits.len() + group.len() > 19
-            {
+            let gap = &text[end..group.start()];
+            let adjoins = gap.len() <= 3 && gap.bytes().all(|byte| b" .-".contains(&byte));
+            // No card is written with a group as short as a month or a day.
+            if !adjoins || group.len() < 3 || digits.len() + group.len() > 19 {
                 break;
             }
             digits.push_str(group.as_str());

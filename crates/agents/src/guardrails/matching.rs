@@ -29,7 +29,7 @@ pub type Finder = Box<dyn Fn(&str) -> Vec<Range<usize>> + Send + Sync>;
 
 pub fn guardrail(name: &str, matchers: Vec<Matcher>, on_match: OnMatch) -> Guardrail {
     let matchers = Arc::new(matchers);
-    let guardrail = Guardrail::new(name, move |subject| {
+    let mut guardrail = Guardrail::new(name, move |subject| {
         let matchers = matchers.clone();
         async move {
             let search = move || {
@@ -45,6 +45,7 @@ pub fn guardrail(name: &str, matchers: Vec<Matcher>, on_match: OnMatch) -> Guard
             Ok(tokio::task::spawn_blocking(search).await?)
         }
     });
+    guardrail.redacts = on_match == OnMatch::Redact;
     // It takes no time, and what it finds should not reach the model at all.
     guardrail.blocking()
 }
@@ -105,7 +106,7 @@ impl Search<'_> {
     }
 }
 
-/// Text with full-width forms and dashes as ASCII, and without invisible characters.
+/// Text with escapes decoded, full-width forms and dashes as ASCII, and no invisible characters.
 struct Plain {
     text: String,
     /// For each of its bytes, and for its end, the place in the original.
@@ -115,12 +116,12 @@ struct Plain {
 impl Plain {
     /// `None` if there is nothing to simplify.
     fn of(original: &str) -> Option<Self> {
-        if original.is_ascii() {
+        if original.is_ascii() && !original.contains('\\') {
             return None;
         }
         let (mut text, mut origins) = (String::new(), Vec::new());
         let mut previous = ' ';
-        for (at, character) in original.char_indices() {
+        for (at, character) in unescaped(original) {
             previous = match character {
                 '！'..='～' => char::from_u32(character as u32 - 0xFEE0).unwrap_or(character),
                 '‐'..='―' | '−' => '-',
@@ -141,4 +142,24 @@ impl Plain {
     fn original(&self, range: Range<usize>) -> Range<usize> {
         self.origins[range.start]..self.origins[range.end]
     }
+}
+
+/// The characters of text that may hold JSON, or JSON within JSON, each with its place.
+fn unescaped(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let (at, rest) = (next, &text[next..]);
+        let escape = rest.trim_start_matches('\\');
+        let code = || char::from_u32(u32::from_str_radix(escape.get(1..5)?, 16).ok()?);
+        let (character, length) = match (rest.len() > escape.len(), escape.chars().next()) {
+            (false, first) => (first?, first?.len_utf8()),
+            (true, Some('n' | 'r')) => ('\n', 1),
+            (true, Some('t')) => ('\t', 1),
+            (true, Some(quoted @ ('"' | '/'))) => (quoted, 1),
+            (true, Some('u')) => code().map_or(('\\', 0), |character| (character, 5)),
+            (true, _) => ('\\', 0),
+        };
+        next = text.len() - escape.len() + length;
+        Some((at, character))
+    })
 }

@@ -39,7 +39,9 @@ pub fn fill(body: &mut Map<String, Value>, request: ModelRequest<'_>) {
     body.entry("store").or_insert(false.into());
     if let Some(schema) = request.output_schema {
         let format = json!({ "type": "json_schema", "name": "final_output", "schema": schema, "strict": false });
-        body.insert("text".into(), json!({ "format": format }));
+        let mut text = body.get("text").and_then(Value::as_object).cloned().unwrap_or_default();
+        text.insert("format".into(), format);
+        body.insert("text".into(), text.into());
     }
 }
 

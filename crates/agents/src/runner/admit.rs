@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::Result;
 use super::calls::CallScope;
 use super::screen::Screening;
-use crate::Decision;
 use crate::state::{Hold, Progress};
+use crate::{Decision, RunError};
 
 /// Leave to run a call with these arguments.
 pub struct Permit {
@@ -43,6 +43,13 @@ impl CallScope<'_> {
                 return Ok(None);
             }
         };
+
+        // Otherwise a guardrail that trips only now could have it approved, and run, a second time.
+        if let Some(ticket) = decision.as_ref().and_then(|decision| decision.ticket.as_deref())
+            && self.scope.run.host.has_run(ticket).await.map_err(RunError::Host)?
+        {
+            return Ok(Some(Permit { arguments: Arc::unwrap_or_clone(arguments), decision }));
+        }
 
         let mut screening =
             Screening::of(self.subject(Stage::ToolInput, text, Some(arguments.clone())));

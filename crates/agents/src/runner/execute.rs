@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use kessai_model::{CallKind, Stage, StartAnswer};
+use kessai_model::{CallKind, GuardrailResult, Json, Stage, StartAnswer};
+use serde::{Deserialize, Serialize};
 
 use super::admit::Permit;
 use super::calls::CallScope;
@@ -11,13 +12,21 @@ use super::screen::Screening;
 use super::{Flow, Result};
 use crate::state::{Frame, Hold, Phase, Progress};
 use crate::tool::{Action, text_of};
-use crate::{OutcomeUnknown, RunError};
+use crate::{OutcomeUnknown, RunError, Tripwire};
 
 /// Stops agents that call one another without end.
 const MAX_NESTING: usize = 64;
 
-/// What the journal keeps of a result that guardrails have not let through.
+const FAILED: &str = "The tool failed: ";
+const UNSURE: &str = "It is not known whether the call took effect.";
 const WITHHELD: &str = "The tool ran, but its result was withheld.";
+
+/// What the journal keeps of a result that tripped a guardrail, so that a replay trips too.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Blocked {
+    withheld_by: GuardrailResult,
+}
 
 impl CallScope<'_> {
     /// Takes the call as far as it can go.
@@ -52,18 +61,13 @@ impl CallScope<'_> {
                     Progress::Nested(Box::new(Frame::new(Some(agent.clone()), input)));
                 return Ok(());
             }
-            (_, StartAnswer::Replay { output, error }) => {
-                let text = output.or(error).unwrap_or_default().to_text().into_owned();
-                self.pending.progress = Progress::Returned(text);
-                return Ok(());
-            }
+            (_, StartAnswer::Replay { output, error }) => return self.replay(output, error),
             (Action::Function(function), StartAnswer::Run) => function,
         };
 
         if is_gated {
             // Whatever happens from here on, this state never runs the call again.
-            self.pending.progress =
-                Progress::Done("It is not known whether the call took effect.".into());
+            self.pending.progress = Progress::Done(UNSURE.into());
         }
         let result = function(arguments, self.context(ticket.clone())).await;
         let is_success = result.is_ok();
@@ -75,14 +79,38 @@ impl CallScope<'_> {
                     cause: error.to_string(),
                 });
             }
-            Err(error) => format!("The tool failed: {error}"),
+            Err(error) if error.is::<OutcomeUnknown>() => format!("{UNSURE} {error}"),
+            Err(error) => format!("{FAILED}{error}"),
         });
 
         // The journal is shown to people and apps, so it gets the result after the guardrails.
         let screened = self.screen_result().await;
-        let text = if let Progress::Done(text) = &self.pending.progress { text } else { WITHHELD };
-        scope.finish(ticket.as_deref(), if is_success { Ok(text) } else { Err(text) }).await?;
+        let text = match (&self.pending.progress, &screened) {
+            (Progress::Done(text), _) => text.clone(),
+            (_, Err(RunError::Tripwire(Tripwire(result)))) => {
+                serde_json::to_string(&Blocked { withheld_by: (**result).clone() })
+                    .unwrap_or_default()
+            }
+            _ => WITHHELD.into(),
+        };
+        scope.finish(ticket.as_deref(), if is_success { Ok(&text) } else { Err(&text) }).await?;
         screened
+    }
+
+    /// What the journal holds has been through the guardrails, or was written by a person.
+    fn replay(&mut self, output: Option<Json>, error: Option<Json>) -> Result<()> {
+        let has_failed = output.is_none();
+        let text = output.or(error).unwrap_or_default().to_text().into_owned();
+        if let Ok(Blocked { withheld_by }) = serde_json::from_str(&text) {
+            self.scope.run.log().guardrails.push(withheld_by.clone());
+            return Err(Tripwire(Box::new(withheld_by)).into());
+        }
+        self.answer(if has_failed && !text.starts_with(FAILED) {
+            format!("{FAILED}{text}")
+        } else {
+            text
+        });
+        Ok(())
     }
 
     async fn run_nested(&mut self) -> Result<()> {

@@ -10,6 +10,7 @@ use super::hold::Release;
 use super::screen::Screening;
 use super::{Flow, Result, Scope};
 use crate::Item;
+use crate::guardrail::Verdict;
 use crate::state::{Frame, Hold, Phase};
 
 impl Scope<'_> {
@@ -17,8 +18,15 @@ impl Scope<'_> {
         let (blocking, parallel): (Vec<_>, Vec<_>) =
             self.member.agent.input_guardrails.iter().partition(|guardrail| guardrail.is_blocking);
         let mut screening = Screening::of(self.subject(Stage::Input, input, &frame.history));
-        let outcome = self.screen(&mut screening, blocking).await;
-        // Told after any masking, and even if it tripped: it is the evidence.
+        let outcome = self.screen(&mut screening, blocking.clone()).await;
+        // The input is told even if it tripped, as the evidence, but never without its masks.
+        for unrun in &blocking[screening.results.len()..] {
+            if unrun.redacts
+                && let Verdict::Replace(text) = unrun.find(screening.subject.clone()).await.verdict
+            {
+                screening.subject.text = text;
+            }
+        }
         self.tell_input(&screening.subject.text);
         outcome?;
 

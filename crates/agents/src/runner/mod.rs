@@ -10,6 +10,7 @@ mod output;
 mod screen;
 mod turn;
 
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use futures::FutureExt;
@@ -32,6 +33,7 @@ struct Run<'a> {
     stop: CancellationToken,
     context: Arc<Value>,
     log: Mutex<Log>,
+    model_calls: AtomicU32,
 }
 
 /// One agent at work in a run.
@@ -55,15 +57,26 @@ pub async fn advance(
     cancel: &CancellationToken,
 ) -> Result<Option<Value>> {
     let (stop, context) = (cancel.child_token(), state.context.clone());
-    let run = Run { workflow, host, stop, context, log: Mutex::default() };
+    let run = Run {
+        workflow,
+        host,
+        stop,
+        context,
+        log: Mutex::default(),
+        model_calls: state.model_calls.into(),
+    };
     loop {
         if let Phase::Done(output) = &state.root.phase {
             return Ok(Some(output.clone()));
         }
         let flow = run.step(&mut state.root, 0).await;
         let Log { steps, guardrails } = std::mem::take(&mut *run.log());
-        state.log.steps.extend(steps);
-        state.log.guardrails.extend(guardrails);
+        // A check of the input that was cut short is done again from its start.
+        if !matches!((&flow, &state.root.phase), (Err(RunError::Cancelled), Phase::Input(_))) {
+            state.log.steps.extend(steps);
+            state.log.guardrails.extend(guardrails);
+        }
+        state.model_calls = run.model_calls.load(Ordering::Relaxed);
         if let Err(RunError::Tripwire(Tripwire(result))) = &flow {
             state.root.phase = Phase::Blocked(GuardrailResult::clone(result));
         }

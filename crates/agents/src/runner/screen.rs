@@ -31,8 +31,12 @@ impl Scope<'_> {
         guardrails: impl IntoIterator<Item = &'g Guardrail>,
     ) -> Result<()> {
         for guardrail in guardrails {
-            let finding =
-                self.run.unless_stopped(guardrail.find(screening.subject.clone())).await?;
+            let finding = guardrail.find(screening.subject.clone());
+            let finding = match screening.subject.stage {
+                // The tool has run, and its result would be lost.
+                Stage::ToolOutput => finding.await,
+                _ => self.run.unless_stopped(finding).await?,
+            };
             self.apply(screening, guardrail, finding)?;
             if screening.rejection.is_some() {
                 break;

@@ -10,6 +10,9 @@ use crate::models::{ModelRequest, Reply};
 use crate::state::{Frame, PendingCall, Phase, Progress};
 use crate::{Event, Item, RunError};
 
+/// Each nested agent has its own turn limit, so the run as a whole needs one too.
+const AGENTS_WORTH_OF_TURNS: u32 = 20;
+
 impl Scope<'_> {
     pub(super) async fn take_turn(self, frame: &mut Frame) -> Result<Flow> {
         let reply = self.ask_model(&frame.history, frame.turns, &AtomicBool::new(true)).await?;
@@ -27,6 +30,13 @@ impl Scope<'_> {
         if turns >= self.run.workflow.max_turns {
             return Err(RunError::MaxTurns { agent: agent.name.clone(), turns });
         }
+        let spent = self.run.model_calls.fetch_add(1, Ordering::Relaxed);
+        if spent >= self.run.workflow.max_turns.saturating_mul(AGENTS_WORTH_OF_TURNS) {
+            return Err(RunError::MaxTurns {
+                agent: self.run.workflow.first.clone(),
+                turns: spent,
+            });
+        }
         let request = ModelRequest {
             agent: &agent.name,
             instructions: &agent.instructions,
@@ -34,8 +44,7 @@ impl Scope<'_> {
             tools: &self.member.specs,
             output_schema: agent.output_schema.as_ref().map(|schema| &*schema.json),
         };
-        // Any message may turn out to be the final output, and a nested agent's is a tool's result.
-        let is_public = self.depth == 0 && agent.output_guardrails.is_empty();
+        let is_public = self.speaks_unchecked();
         let mut held = String::new();
         let mut on_text = |delta: &str| {
             if is_public {
@@ -48,14 +57,20 @@ impl Scope<'_> {
         Ok(self.run.unless_stopped(agent.model.respond(request, &mut on_text)).await??)
     }
 
+    /// Whether what this agent says can be shown as it comes. Under output guardrails it cannot,
+    /// and a nested agent's words are subject to its tool's.
+    fn speaks_unchecked(&self) -> bool {
+        self.depth == 0 && self.member.agent.output_guardrails.is_empty()
+    }
+
     pub(super) fn accept(&self, Reply { text, mut calls }: Reply, frame: &mut Frame) -> Flow {
         frame.turns += 1;
         if calls.is_empty() {
-            frame.phase = Phase::Output(text);
+            // A model that says nothing is asked again.
+            frame.phase = if text.trim().is_empty() { Phase::Model } else { Phase::Output(text) };
             return Flow::Continue;
         }
-        // Output guardrails do not see a remark beside a call, so under them it is not shown.
-        if !text.trim().is_empty() && self.member.agent.output_guardrails.is_empty() {
+        if !text.trim().is_empty() && self.speaks_unchecked() {
             self.tell(StepKind::Agent, Some(self.name()), &text);
         }
         let mut ids = HashSet::new();

@@ -21,6 +21,8 @@ pub struct CommandTool {
     pub argv: Vec<String>,
     /// The one folder that it can write to and keep. Without it, each call gets an empty one.
     pub folder: Option<PathBuf>,
+    /// Paths that it must not see, even if they are among the system's files.
+    pub private: Vec<PathBuf>,
     pub limits: Limits,
 }
 
@@ -43,10 +45,27 @@ impl CommandTool {
         if slots.first() != Some(&None) {
             return Err(DefinitionError("a command must begin with a fixed program".into()));
         }
-        if let Err(cause) = self.run(vec!["true".into()]).await {
+        // Without it the next word would take its place, as the value of an option.
+        let is_required = |name: &str| {
+            schema["required"].as_array().is_some_and(|names| names.contains(&name.into()))
+        };
+        if let Some(name) = slots.iter().flatten().find(|name| !is_required(name)) {
+            return Err(DefinitionError(format!(
+                "`{name}` is in the command, so it must be in `required`"
+            )));
+        }
+        let probe = Self { limits: Limits::default(), ..self.clone() };
+        if let Err(cause) = probe.run(vec!["true".into()]).await {
             return Err(DefinitionError(format!(
                 "commands run in a sandbox, which does not work here ({cause}). Install bubblewrap, \
                  and allow user namespaces"
+            )));
+        }
+        let look_up = ["sh", "-c", "command -v \"$0\"", &self.argv[0]];
+        if probe.run(look_up.map(Into::into).into()).await.is_err() {
+            let program = &self.argv[0];
+            return Err(DefinitionError(format!(
+                "there is no `{program}` under /usr or in the command's folder"
             )));
         }
         let program = Arc::new(Program { tool: self, slots });
@@ -105,6 +124,17 @@ impl CommandTool {
         for path in SYSTEM {
             command.args(["--ro-bind-try", path, path]);
         }
+        for path in self.private.iter().filter_map(|path| path.canonicalize().ok()) {
+            if SYSTEM.iter().any(|system| path.starts_with(system)) {
+                command
+                    .args(if path.is_dir() {
+                        &["--tmpfs"][..]
+                    } else {
+                        &["--ro-bind", "/dev/null"]
+                    })
+                    .arg(path);
+            }
+        }
         // Read-only, or a server that runs as root would lend the command the kernel's settings.
         command.args([
             "--proc",
@@ -140,7 +170,13 @@ impl Program {
                 argv.push(fixed.clone());
                 continue;
             };
-            for word in words(&arguments[name]) {
+            let words = words(&arguments[name]);
+            let follows_option =
+                !options_have_ended && argv.last().is_some_and(|word| word.starts_with('-'));
+            if words.len() != 1 && (follows_option || !arguments[name].is_array()) {
+                return Err(format!("`{name}` must be exactly one value").into());
+            }
+            for word in words {
                 if word.starts_with('-') && !options_have_ended {
                     return Err(format!(
                         "`{name}` starts with `-`, so it would be read as an option"

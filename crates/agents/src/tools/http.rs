@@ -1,8 +1,7 @@
 use std::sync::Arc;
 
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use reqwest::redirect::Policy;
-use reqwest::{Client, Method, Url};
+use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Client, Method, RequestBuilder, Response, Url};
 use serde_json::Value;
 
 use super::{Limits, placeholder, words};
@@ -19,13 +18,16 @@ pub struct HttpTool {
     pub method: String,
     pub url: String,
     pub headers: Vec<(String, String)>,
-    /// Where redirects may lead besides the URL's own origin: `host` or `host:port`.
+    /// Where a GET may be redirected besides the URL's own origin: `host` or `host:port`.
     pub allow_hosts: Vec<String>,
     pub limits: Limits,
 }
 
 struct Endpoint {
     client: Client,
+    headers: HeaderMap,
+    /// Origins, as text.
+    allowed: Vec<String>,
     method: Method,
     url: Url,
     /// For each path segment, the parameter that fills it.
@@ -65,7 +67,12 @@ impl Endpoint {
         }
         let slots = url.path_segments().into_iter().flatten().map(|segment| {
             let segment = segment.replace("%7B", "{").replace("%7D", "}");
-            Ok(placeholder(&segment, schema)?.map(str::to_owned))
+            match placeholder(&segment, schema)? {
+                None if segment.contains('{') => {
+                    Err(invalid(&format!("`{segment}` is not a whole `{{name}}`")))
+                }
+                slot => Ok(slot.map(str::to_owned)),
+            }
         });
         let slots = slots.collect::<Result<_, DefinitionError>>()?;
 
@@ -73,22 +80,24 @@ impl Endpoint {
             let origin = Url::parse(&format!("{}://{host}", url.scheme())).ok();
             let origin = origin
                 .filter(|url| url.path() == "/" && !host.contains('*'))
-                .map(|url| url.origin());
+                .map(|url| origin_of(&url));
             origin.ok_or_else(|| invalid(&format!("`{host}` is not a host, or a host and port")))
         });
-        let allowed: Vec<_> = allowed.chain([Ok(url.origin())]).collect::<Result<_, _>>()?;
-        let redirects = Policy::custom(move |hop| {
-            let may_follow =
-                allowed.contains(&hop.url().origin()) && hop.previous().len() <= MAX_REDIRECTS;
-            if may_follow { hop.follow() } else { hop.stop() }
-        });
-        let client = http::client().redirect(redirects).default_headers(headers(&tool.headers)?);
-        let client = client
+        let allowed: Vec<_> = allowed.chain([Ok(origin_of(&url))]).collect::<Result<_, _>>()?;
+        let client = http::client()
             .timeout(tool.limits.timeout)
             .build()
             .map_err(|error| invalid(&http::describe(error)))?;
         let method = method.parse().expect("one of the five above");
-        Ok(Self { client, method, url, slots, limits: tool.limits })
+        Ok(Self {
+            client,
+            headers: headers(&tool.headers)?,
+            allowed,
+            method,
+            url,
+            slots,
+            limits: tool.limits,
+        })
     }
 
     async fn call(
@@ -134,10 +143,33 @@ impl Endpoint {
         if let Some(ticket) = context.ticket {
             request = request.header("idempotency-key", ticket);
         }
-        self.read(request.send().await.map_err(|error| self.failure(error))?).await
+        let mut response = self.send(request.headers(self.headers.clone())).await?;
+        for _ in 0..MAX_REDIRECTS {
+            let Some(next) = self.redirect(&response) else { break };
+            // The headers are credentials for one origin.
+            let headers = if next.origin() == self.url.origin() {
+                self.headers.clone()
+            } else {
+                HeaderMap::new()
+            };
+            response = self.send(self.client.get(next).headers(headers)).await?;
+        }
+        self.read(response).await
     }
 
-    async fn read(&self, mut response: reqwest::Response) -> Result<String, BoxError> {
+    async fn send(&self, request: RequestBuilder) -> Result<Response, BoxError> {
+        request.send().await.map_err(|error| self.failure(error))
+    }
+
+    /// Only a GET is sent on: anything else was approved for this URL alone.
+    fn redirect(&self, response: &Response) -> Option<Url> {
+        let location = response.headers().get(header::LOCATION)?.to_str().ok()?;
+        let next = response.url().join(location).ok()?;
+        let is_redirect = self.method == Method::GET && response.status().is_redirection();
+        (is_redirect && self.allowed.contains(&origin_of(&next))).then_some(next)
+    }
+
+    async fn read(&self, mut response: Response) -> Result<String, BoxError> {
         let (status, mut body) = (response.status(), Vec::new());
         while body.len() <= self.limits.max_output_bytes
             && let Some(chunk) = response.chunk().await.map_err(|error| self.failure(error))?
@@ -148,13 +180,15 @@ impl Endpoint {
         match status.as_u16() {
             200..300 if text.is_empty() => Ok(format!("HTTP {status}")),
             200..300 => Ok(text),
-            300..400 => Err(format!(
-                "HTTP {status}: a redirect to a host that is not allowed, or one too many"
-            )
-            .into()),
-            // A gateway gave up on a server that may still have acted.
-            502 | 504 if self.method != Method::GET => {
+            // The usual answer to a form that was processed.
+            303 if self.method != Method::GET => Ok(format!("HTTP {status}")),
+            // So, often, is the first; and a gateway can give up on a server that still acts.
+            302 | 502 | 504 if self.method != Method::GET => {
                 Err(OutcomeUnknown(format!("HTTP {status}")).into())
+            }
+            300..400 => {
+                Err(format!("HTTP {status}: a redirect that is not allowed, or one too many")
+                    .into())
             }
             _ => Err(format!("HTTP {status}: {text}").into()),
         }
@@ -176,4 +210,8 @@ pub(super) fn headers(pairs: &[(String, String)]) -> Result<HeaderMap, Definitio
         Ok((name.parse::<HeaderName>().map_err(|_| invalid())?, value))
     });
     headers.collect()
+}
+
+fn origin_of(url: &Url) -> String {
+    url.origin().ascii_serialization()
 }

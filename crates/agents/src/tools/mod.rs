@@ -13,6 +13,9 @@ use serde_json::Value;
 
 use crate::DefinitionError;
 
+const LONGEST_SECRET: usize = 256;
+const LONGEST_NUMBER: usize = 24;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     pub timeout: Duration,
@@ -28,19 +31,27 @@ impl Default for Limits {
 impl Limits {
     /// Output for the model, which is told if there was more.
     fn text(&self, output: &[u8]) -> String {
-        let text = String::from_utf8_lossy(&output[..output.len().min(self.max_output_bytes)]);
-        if output.len() > self.max_output_bytes {
-            return format!("{text}\n[cut off at {} bytes]", self.max_output_bytes);
+        if output.len() <= self.max_output_bytes {
+            return String::from_utf8_lossy(output).into_owned();
         }
-        text.into_owned()
+        // Half a key or a card number would get past a mask, so the last word or number goes too.
+        let kept = &output[..self.max_output_bytes];
+        let in_word = |byte: &&u8| byte.is_ascii_alphanumeric() || b"-_.@+/=".contains(byte);
+        let kept = &kept
+            [..kept.len() - kept.iter().rev().take(LONGEST_SECRET).take_while(in_word).count()];
+        let in_number = |byte: &&u8| byte.is_ascii_digit() || b" -.".contains(byte);
+        let kept = &kept
+            [..kept.len() - kept.iter().rev().take(LONGEST_NUMBER).take_while(in_number).count()];
+        format!("{}\n[cut off at {} bytes]", String::from_utf8_lossy(kept), self.max_output_bytes)
     }
 }
 
 /// The parameter that `{name}` stands for. A placeholder is a whole word, never part of one.
 fn placeholder<'a>(word: &'a str, schema: &Value) -> Result<Option<&'a str>, DefinitionError> {
     let parameters = schema["properties"].as_object().into_iter().flat_map(|fields| fields.keys());
-    let is_name =
-        |name: &&str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let is_name = |name: &&str| {
+        !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
+    };
     match word.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).filter(is_name) {
         Some(name) if schema["properties"].get(name).is_some() => Ok(Some(name)),
         Some(name) => {

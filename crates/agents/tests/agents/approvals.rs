@@ -115,6 +115,10 @@ struct Journal(Ledger, Option<StartAnswer>);
 
 #[async_trait]
 impl Host for Journal {
+    async fn has_run(&self, _: &str) -> Result<bool, BoxError> {
+        Ok(matches!(self.1, Some(StartAnswer::Replay { .. })))
+    }
+
     async fn start(&self, ticket: &str, arguments: &str) -> Result<StartAnswer, BoxError> {
         self.0.note(format!("start {ticket} {arguments}"));
         Ok(self.1.clone().ok_or("unreachable")?)
@@ -211,13 +215,16 @@ async fn an_unknown_outcome_is_neither_guessed_nor_repeated() {
 async fn cancelling_lets_a_running_tool_finish_and_starts_nothing_more() {
     let (ledger, cancel) = (Ledger::default(), CancellationToken::new());
     let canceller = cancel.clone();
-    let (workflow, mut state) = with_ticket(Tool::new("pay", "", move |_: Payment, _| {
-        canceller.cancel();
-        async {
-            tokio::task::yield_now().await;
-            Ok("paid")
-        }
-    }))
+    let (workflow, mut state) = with_ticket(
+        Tool::new("pay", "", move |_: Payment, _| {
+            canceller.cancel();
+            async {
+                tokio::task::yield_now().await;
+                Ok("paid")
+            }
+        })
+        .output_guardrail(Ledger::default().guardrail("g", Finding::allow())),
+    )
     .await;
     let outcome = workflow
         .advance(&mut state, &Journal(ledger.clone(), Some(StartAnswer::Run)), &cancel)
@@ -225,4 +232,59 @@ async fn cancelling_lets_a_running_tool_finish_and_starts_nothing_more() {
     assert!(matches!(outcome, Err(RunError::Cancelled)));
     assert_eq!(ledger.entries()[1], r#"finish t1 Ok("paid")"#);
     assert_eq!(output(&workflow, state).await, "paid");
+}
+
+fn replaying(output: Option<&str>, error: Option<&str>) -> Journal {
+    Journal(
+        Ledger::default(),
+        Some(StartAnswer::Replay {
+            output: output.map(Json::string),
+            error: error.map(Json::string),
+        }),
+    )
+}
+
+#[tokio::test]
+async fn a_call_that_has_run_is_replayed_whatever_its_guardrails_say_now() {
+    let (_, state) = with_ticket(Ledger::default().pay()).await;
+    let now_trips =
+        Ledger::default().guardrail("g", Finding::trip()).on_trip(kessai_agents::OnTrip::Review);
+    let workflow =
+        workflow([agent("A", [pay(5)]).tool(gated(&Ledger::default()).input_guardrail(now_trips))]);
+    for (host, told) in [
+        (replaying(Some("paid"), None), "paid"),
+        (replaying(None, Some("No.")), "The tool failed: No."),
+    ] {
+        assert_eq!(
+            workflow
+                .advance(&mut state.clone(), &host, &CancellationToken::new())
+                .await
+                .unwrap()
+                .unwrap(),
+            told
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_result_that_tripped_a_guardrail_trips_it_again_on_replay() {
+    let (journal, cancel) = (Ledger::default(), CancellationToken::new());
+    let (workflow, state) = with_ticket(
+        Ledger::default()
+            .pay()
+            .output_guardrail(Ledger::default().guardrail("g", Finding::trip().info(7))),
+    )
+    .await;
+    let first = workflow
+        .advance(&mut state.clone(), &Journal(journal.clone(), Some(StartAnswer::Run)), &cancel)
+        .await;
+    let entry = journal.entries().remove(1);
+    let recorded: String =
+        serde_json::from_str(entry.trim_start_matches("finish t1 Ok(").trim_end_matches(')'))
+            .unwrap();
+    let second =
+        workflow.advance(&mut state.clone(), &replaying(Some(&recorded), None), &cancel).await;
+    assert!(
+        matches!((first, second), (Err(RunError::Tripwire(first)), Err(RunError::Tripwire(second))) if first.0 == second.0)
+    );
 }

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use kessai_agents::Tool;
 use kessai_agents::models::Reply;
 use kessai_agents::tools::{CommandTool, Limits};
+use kessai_agents::{DefinitionError, Tool};
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -13,11 +13,20 @@ fn command(argv: &[&str]) -> CommandTool {
     CommandTool { argv: argv.iter().map(ToString::to_string).collect(), ..CommandTool::default() }
 }
 
-async fn tool(command: CommandTool) -> Tool {
+async fn try_tool(command: CommandTool) -> Result<Tool, DefinitionError> {
+    let required: &[&str] =
+        if command.argv.iter().any(|word| word == "{word}") { &["word"] } else { &[] };
     command
-        .into_tool("tool", "", json!({ "type": "object", "properties": { "word": {} } }))
+        .into_tool(
+            "tool",
+            "",
+            json!({ "properties": { "word": {}, "other": {} }, "required": required }),
+        )
         .await
-        .unwrap()
+}
+
+async fn tool(command: CommandTool) -> Tool {
+    try_tool(command).await.unwrap()
 }
 
 async fn stdout(tool: &Tool, word: Value) -> String {
@@ -35,7 +44,7 @@ async fn a_command_needs_approval_and_gets_each_value_as_one_word() {
     assert!(call(&print, json!({ "word": "--help" })).await.contains("read as an option"));
     assert_eq!(stdout(&tool(command(&["printf", "--", "{word}"])).await, json!("-x")).await, "-x");
     assert_eq!(
-        workflow([agent("A", [Reply::call("tool", "{}")]).tool(print)])
+        workflow([agent("A", [Reply::call("tool", json!({ "word": 1 }))]).tool(print)])
             .run("go")
             .await
             .unwrap()
@@ -44,14 +53,25 @@ async fn a_command_needs_approval_and_gets_each_value_as_one_word() {
         1
     );
 
-    for argv in [&["{word}"][..], &["sh", "-c", "echo {word}"], &[]] {
-        assert!(
-            command(argv)
-                .into_tool("tool", "", json!({ "properties": { "word": {} } }))
-                .await
-                .is_err()
-        );
+    for word in [json!(null), json!([]), json!(["a", "b"])] {
+        let with_option = tool(command(&["echo", "--user", "{word}", "--dry-run"])).await;
+        assert!(call(&with_option, json!({ "word": word })).await.contains("exactly one value"));
     }
+    for argv in [
+        &["{word}"][..],
+        &["sh", "-c", "echo {word}"],
+        &["echo", "{other}"],
+        &["no-such-program"],
+        &[],
+    ] {
+        assert!(try_tool(command(argv)).await.is_err(), "{argv:?}");
+    }
+}
+
+#[tokio::test]
+async fn private_paths_among_the_systems_files_are_hidden() {
+    let list = CommandTool { private: vec!["/usr/share".into()], ..command(&["ls", "{word}"]) };
+    assert_eq!(stdout(&tool(list).await, json!("/usr/share")).await, "");
 }
 
 #[tokio::test]

@@ -72,6 +72,7 @@ fn a_url_that_would_splice_is_refused() {
         "http://example.com/a-{id}",
         "http://example.com/?q={id}",
         "http://example.com/{idd}",
+        "http://example.com/{idd}.json",
         "file:///etc/hosts",
     ] {
         assert!(try_tool(http("GET", url.into())).is_err(), "{url}");
@@ -99,10 +100,12 @@ async fn redirects_cannot_leave_the_allow_list() {
     assert!(call(&try_tool(away.clone()).unwrap(), json!({})).await.contains("not allowed"));
     assert!(ledger.entries().is_empty());
     let allow_hosts = vec![elsewhere.trim_start_matches("http://").into()];
-    assert_eq!(
-        call(&try_tool(HttpTool { allow_hosts, ..away }).unwrap(), json!({})).await,
-        "GET / "
-    );
+    let allowed = HttpTool { allow_hosts, headers: vec![("x-key".into(), "k".into())], ..away };
+    assert_eq!(call(&try_tool(allowed.clone()).unwrap(), json!({})).await, "GET / ");
+    let post = HttpTool { method: "POST".into(), ..allowed };
+    assert!(call(&try_tool(post).unwrap(), json!({})).await.contains("not allowed"));
+    // One request came, and without the other origin's key.
+    assert_eq!(ledger.entries(), ["None"]);
 }
 
 #[tokio::test]
@@ -123,10 +126,13 @@ async fn only_a_get_runs_without_approval() {
 
 #[tokio::test]
 async fn a_long_answer_is_cut_and_says_so() {
-    let limits = Limits { max_output_bytes: 3, ..Limits::default() };
+    let limits = Limits { max_output_bytes: 12, ..Limits::default() };
     let tool =
         try_tool(HttpTool { limits, ..http("GET", echo(&Ledger::default()).await) }).unwrap();
-    assert_eq!(call(&tool, json!({})).await, "GET\n[cut off at 3 bytes]");
+    assert_eq!(
+        call(&tool, json!({ "id": "half-a-secret" })).await,
+        "GET /?\n[cut off at 12 bytes]"
+    );
 }
 
 #[tokio::test]

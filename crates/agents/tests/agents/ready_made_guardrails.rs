@@ -21,6 +21,17 @@ async fn secrets_and_personal_data_are_masked_however_they_are_written() {
     for (text, expected) in [
         (&*key, "use [key] now"),
         ("a -----BEGIN RSA PRIVATE KEY-----\nabc\n", "a [key]"),
+        (
+            r#"The tool failed: {"out":"a\n090-0000-0123\\n03-0000-0123"}"#,
+            r#"The tool failed: {"out":"a\n[phone number]\\n[phone number]"}"#,
+        ),
+        ("4111.1111.1111.1111 4111 - 1111 - 1111 - 1111", "[card number] [card number]"),
+        ("müller@example.de, josé@example.com", "[e-mail address], [e-mail address]"),
+        (
+            "090-00000123, 090.0000.0123, (202)5550123",
+            "[phone number], [phone number], [phone number]",
+        ),
+        ("Authorization: Basic dTpw and postgres://u:hunter2@db", "[key] and [key]db"),
         ("4242 4242 4242 4242 12/29", "[card number] 12/29"),
         ("order 7 3782-822463-10005.", "order 7 [card number]."),
         ("カードは４２４２　４２４２　４２４２　４２４２です", "カードは[card number]です"),
@@ -50,6 +61,10 @@ async fn ordinary_numbers_and_text_are_not_masked() {
         "ORD-20418 on 2027-01-02 at 09:30 for ¥４８，０００",
         "id 4242424242424241, time 1798900000000",
         "task-management-and-scheduling-tool",
+        "2026-03-15 1200 yen on 05-12-2026",
+        "100 200 3000, +1250000.00",
+        "2026-01-08 2026-02-01",
+        r"C:\new\u\日",
         "{ \"a\": [1, 2] }",
     ] {
         assert_eq!(screened(&guardrail, text).await.0, text);

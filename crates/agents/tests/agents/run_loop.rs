@@ -139,3 +139,21 @@ fn agents_that_cannot_work_together_are_refused() {
         assert!(error.contains(expected), "{error}");
     }
 }
+
+#[tokio::test]
+async fn nested_agents_share_one_budget_of_model_calls() {
+    let ask = json!({ "input": "go" });
+    let doubling = agent("A", [Reply::call("ask", &ask).and_call("ask", &ask)])
+        .tool(Tool::agent("ask", "", "A"));
+    assert!(matches!(
+        workflow([doubling]).max_turns(2).run("go").await,
+        Err(RunError::MaxTurns { turns: 40, .. })
+    ));
+}
+
+#[tokio::test]
+async fn a_model_that_says_nothing_is_asked_again() {
+    let ledger = Ledger::default();
+    assert!(workflow([Agent::new("A", ledger.model(" "))]).max_turns(2).run("go").await.is_err());
+    assert_eq!(ledger.entries().len(), 2);
+}

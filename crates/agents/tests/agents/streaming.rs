@@ -1,3 +1,4 @@
+use kessai_agents::guardrails::{OnMatch, Sensitive, mask};
 use kessai_agents::models::Reply;
 use kessai_agents::{Event, Finding, Guardrail, OnTrip, Tool};
 use serde_json::json;
@@ -48,8 +49,17 @@ async fn nothing_that_output_guardrails_would_withhold_is_streamed_out_first() {
         // Nor a nested agent's answer, which is a tool's result.
         let top = agent("Top", [Reply::call("ask", json!({ "input": "go" }))]);
         let top = top.tool(Tool::agent("ask", "", "Inner").output_guardrail(guardrail));
-        let (events, _) =
-            streamed(&workflow([top, agent("Inner", [Reply::say("the secret")])]), "go").await;
+        let (events, _) = streamed(
+            &workflow([
+                top,
+                agent(
+                    "Inner",
+                    [Reply { text: "the secret".into(), ..pay(1) }, Reply::say("the secret")],
+                ),
+            ]),
+            "go",
+        )
+        .await;
         assert!(!format!("{events:?}").contains("secret"));
     }
 }
@@ -66,4 +76,18 @@ async fn text_is_not_streamed_while_input_guardrails_are_undecided() {
     tripwire(outcome);
     assert_eq!(ledger.entries(), ["model: go"]);
     assert!(!format!("{events:?}").contains("answer"));
+}
+
+#[tokio::test]
+async fn an_input_that_trips_is_still_told_with_its_masks() {
+    let blocks = Ledger::default().guardrail("topic", Finding::trip()).blocking();
+    let masks = mask("mask", &Sensitive::ALL, OnMatch::Redact);
+    let (events, _) = streamed(
+        &workflow([agent("A", []).input_guardrail(blocks).input_guardrail(masks)]),
+        "I am a@example.com",
+    )
+    .await;
+    assert!(
+        matches!(events.last(), Some(Event::Step(step)) if step.text == "I am [e-mail address]")
+    );
 }

@@ -75,7 +75,8 @@ pub fn agent<const N: usize>(name: &'static str, replies: [Reply; N]) -> Agent {
                     Item::Result { text, .. } | Item::User(text) => Some(text.as_str()),
                     Item::Assistant { .. } => None,
                 });
-            replies.get(turns).cloned().unwrap_or(Reply::say(told.collect::<Vec<_>>().join(" | ")))
+            let told = told.map(str::to_owned).reduce(|all, more| format!("{all} | {more}"));
+            replies.get(turns).cloned().unwrap_or(Reply::say(told.unwrap_or("Hello.".into())))
         }),
     )
 }

@@ -26,8 +26,12 @@ impl Engine {
         let (system, reason) = (Actor::system(), "Its worker stopped sending heartbeats.");
         for run in &mut runs {
             let unfinished = journal::unfinished(&mut tx, run).await?;
-            if !stick_if_mid_call(&mut tx, &system, run, &unfinished).await? {
-                self.offer_again(&mut tx, &system, run, Move::because(reason)).await?;
+            match unfinished.open_tool() {
+                Some(_) => {
+                    stick_mid_call(&mut tx, &system, run, &unfinished, Move::because(reason))
+                        .await?
+                }
+                None => self.offer_again(&mut tx, &system, run, Move::because(reason)).await?,
             }
         }
         tx.commit().await?;
@@ -54,16 +58,21 @@ impl Engine {
     }
 }
 
-/// Makes the run stuck if a call is open, since nobody can know whether it took effect.
-pub(super) async fn stick_if_mid_call(
+/// Makes a run with an open call stuck, since nobody can know whether the call took effect.
+pub(super) async fn stick_mid_call(
     tx: &mut Tx,
     actor: &Actor,
     run: &mut RunHead,
     unfinished: &Unfinished,
-) -> Result<bool> {
-    let Some(tool) = unfinished.open_tool() else { return Ok(false) };
+    with: Move,
+) -> Result<()> {
     unfinished.mark_open_as_unknown(tx, actor).await?;
-    let reason = format!("Its worker stopped during {tool}, so that call's outcome is unknown.");
-    run.move_to(tx, actor, RunStatus::Stuck, Move::because(reason)).await?;
-    Ok(true)
+    let cause = with.reason.unwrap_or_else(|| "Its worker stopped without reporting it.".into());
+    let reason = format!(
+        "The outcome of {} is unknown. {cause}",
+        unfinished.open_tool().unwrap_or_default()
+    );
+    // Any output is dropped: it rests on a call whose result was never recorded.
+    run.move_to(tx, actor, RunStatus::Stuck, Move { reason: Some(reason), output: None, ..with })
+        .await
 }

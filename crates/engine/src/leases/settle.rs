@@ -1,7 +1,7 @@
 use kessai_model::{LeaseId, Outcome, Run, RunStatus, Settlement};
 
 use super::KnownLease;
-use super::give_back::stick_if_mid_call;
+use super::give_back::stick_mid_call;
 use crate::crypto::digest_of;
 use crate::db::sql;
 use crate::engine::compute;
@@ -43,8 +43,8 @@ impl Engine {
                 .await?;
             let run = &mut lease.run;
             let unfinished = journal::unfinished(&mut tx, run).await?;
-            if stick_if_mid_call(&mut tx, actor, run, &unfinished).await? {
-                // The outcome is dropped: it rests on a call whose result was never recorded.
+            if unfinished.open_tool().is_some() {
+                stick_mid_call(&mut tx, actor, run, &unfinished, with).await?;
             } else if next == RunStatus::Ready {
                 self.offer_again(&mut tx, actor, run, with).await?;
             } else {

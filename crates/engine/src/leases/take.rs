@@ -13,6 +13,7 @@ use crate::engine::compute;
 use crate::limits::{self, LEASED_BYTES_PER_REQUEST, LEASES_PER_REQUEST};
 use crate::reviews::reviews_of;
 use crate::runs::{HEAD_COLUMNS, Move, RunHead};
+use crate::tokens::check_not_revoked;
 use crate::wake::Topic;
 use crate::workflows::Worker;
 use crate::{Actor, Engine, Error, Result};
@@ -88,6 +89,14 @@ impl Engine {
         // A worker that gets a lease is known to be there by that lease.
         if let Some(worker) = worker.as_ref().filter(|_| ready.is_empty()) {
             worker.mark_seen(&mut tx, queue).await?;
+        }
+
+        // The wake-up that this request used goes to the next worker.
+        if !ready.is_empty()
+            && let Err(error) = check_not_revoked(&mut tx, actor).await
+        {
+            self.wakeups.wake(queue);
+            return Err(error);
         }
 
         let (mut leased, mut bytes) = (Vec::new(), 0);

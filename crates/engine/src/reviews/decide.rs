@@ -4,6 +4,7 @@ use kessai_model::{
 use serde_json::json;
 
 use super::StoredReview;
+use super::edit::refuse_twin;
 use super::expire::expiry;
 use crate::crypto::sha256;
 use crate::db::{Doc, Tx, sql};
@@ -61,6 +62,9 @@ impl Engine {
             return Err(Conflict::AlreadySettled(expired).into());
         }
 
+        if let Some(edit) = &decision.arguments {
+            refuse_twin(&mut tx, &review, edit).await?;
+        }
         review.status = match verdict {
             Verdict::Reject => ReviewStatus::Rejected,
             Verdict::Approve if actor.is(requested_by.as_deref()) => {

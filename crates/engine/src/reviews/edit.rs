@@ -1,10 +1,11 @@
 //! The checks on arguments that a reviewer gives in place of the model's.
 
 use kessai_model::{CallKind, Permission, Review, ReviewId, ReviewStatus, StateFormat};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::StoredReview;
 use super::open::problem_in;
+use super::{StoredReview, reviews_of};
+use crate::db::Tx;
 use crate::runs::RunHead;
 use crate::{Actor, Engine, Error, Result};
 
@@ -60,7 +61,7 @@ fn check(review: &Review, format: StateFormat, arguments: &str) -> Result<(), St
     let schema = match &review.schema {
         Some(schema) => serde_json::from_str(schema.as_str()).map_err(|error| unusable(&error))?,
         None if !format.is_sdk() => return Ok(()),
-        None => built_in_schema(review.kind),
+        None => kessai_runstate::built_in_schema(format, review.kind),
     };
     let validator = jsonschema::validator_for(&schema).map_err(|error| unusable(&error))?;
     let value: Value = serde_json::from_str(arguments).map_err(|error| error.to_string())?;
@@ -70,28 +71,23 @@ fn check(review: &Review, format: StateFormat, arguments: &str) -> Result<(), St
     })
 }
 
-/// What the SDKs need of the tools whose schema they do not save.
-fn built_in_schema(kind: CallKind) -> Value {
-    match kind {
-        CallKind::Shell => json!({
-            "type": "object",
-            "required": ["commands"],
-            "properties": { "commands": { "type": "array", "minItems": 1, "items": { "type": "string" } } },
-        }),
-        CallKind::ApplyPatch => json!({
-            "type": "object",
-            "required": ["type", "path"],
-            "properties": {
-                "type": { "enum": ["create_file", "update_file", "delete_file"] },
-                "path": { "type": "string" },
-                "diff": { "type": ["string", "null"] },
-            },
-            "if": { "properties": { "type": { "const": "delete_file" } } },
-            "else": { "required": ["diff"], "properties": { "diff": { "type": "string" } } },
-        }),
-        CallKind::Computer => {
-            json!({ "type": "array", "items": { "type": "object", "required": ["type"] } })
-        }
-        _ => json!({ "type": "object" }),
+/// An SDK cannot resume two calls that an edit has made the same in every way.
+pub(super) async fn refuse_twin(tx: &mut Tx, review: &Review, edit: &str) -> Result<()> {
+    let is_twin = |other: &Review| {
+        other.id != review.id
+            && (&other.agent, &other.tool, &other.call_id)
+                == (&review.agent, &review.tool, &review.call_id)
+            && [&other.arguments, other.approved_arguments()]
+                .iter()
+                .any(|text| review.kind.same_arguments(text, edit))
+    };
+    if review.call_id.is_some()
+        && reviews_of(tx, &review.run_id, review.pause..=review.pause).await?.iter().any(is_twin)
+    {
+        return Err(Error::invalid(
+            "arguments",
+            "would make this call the same as another with its id; reject one of them",
+        ));
     }
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! Reviews: one for each interrupted call, with its decision and the journal of its execution.
 
+mod baseline;
 mod decide;
 mod edit;
 mod expire;

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::call_digest;
 use super::get::{Detail, ReviewRow};
-use super::summary::Synopsis;
+use super::summary::{Synopsis, searchable};
 use crate::crypto::next_id;
 use crate::db::{Doc, Tx, insert_rows};
 use crate::runs::RunHead;
@@ -80,7 +80,7 @@ pub async fn open_reviews(
             decision: None,
             execution: None,
         };
-        let search = format!("{}\n{}", run.workflow.to_lowercase(), new.synopsis.search);
+        let search = format!("{}\n{}", searchable(&run.workflow), new.synopsis.search);
         rows.push(vec![
             (&row.id).into(),
             (&row.run_id).into(),

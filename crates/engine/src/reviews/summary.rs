@@ -27,7 +27,8 @@ impl Synopsis {
 
 /// Both sides of a search go through this. PostgreSQL's text cannot hold NUL.
 pub fn searchable(text: &str) -> String {
-    text.to_lowercase().replace('\0', " ")
+    // A final sigma is lower-cased by its place in the word, which a fragment does not show.
+    text.to_lowercase().replace('\0', " ").replace('ς', "σ")
 }
 
 /// The part of the arguments that says most about a call of this kind.

@@ -87,7 +87,8 @@ impl RunHead {
         sql!(
             "UPDATE runs SET status = $2, pauses = $3, state_bytes = $4, attempts = $5,
                  lease_id = $6, lease_expires_at = $7, ready_at = $8, updated_at = $9, reason = $10,
-                 output = $11, transcript = $15, guardrails = coalesce($12, guardrails),
+                 output = $11, guardrails = coalesce($12, guardrails),
+                 transcript = CASE WHEN $2 <> 'paused' THEN coalesce($15, transcript) END,
                  ended_seq = CASE WHEN $13 THEN (
                      SELECT coalesce(max(ended_seq), 0) + 1 FROM runs
                      WHERE project = $14 AND ended_seq IS NOT NULL

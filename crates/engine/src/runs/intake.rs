@@ -1,5 +1,7 @@
 //! Turns what a client says about a pause into a checked list of calls.
 
+use std::collections::HashSet;
+
 use kessai_model::json::Node;
 use kessai_model::{Call, CallInput, CallKind, GuardrailResult, Json};
 
@@ -16,6 +18,26 @@ pub fn listed_calls(inputs: Vec<CallInput>) -> Result<Vec<Call>> {
         listed_call(position, input).map_err(within(format!("calls[{position}].")))
     });
     calls.collect()
+}
+
+/// The same for a client's own framework, which has less to go by than the built-in runtime.
+pub fn opaque_calls(inputs: Vec<CallInput>) -> Result<Vec<Call>> {
+    let (calls, mut seen) = (listed_calls(inputs)?, HashSet::new());
+    for (position, Call { agent, tool, kind, call_id, arguments, .. }) in calls.iter().enumerate() {
+        if kind.is_held() {
+            return Err(Error::invalid(
+                format!("calls[{position}].kind"),
+                "is the built-in runtime's own",
+            ));
+        }
+        if call_id.is_some() && !seen.insert((agent, tool, call_id, arguments)) {
+            return Err(Error::invalid(
+                format!("calls[{position}]"),
+                "cannot be told apart from an earlier call",
+            ));
+        }
+    }
+    Ok(calls)
 }
 
 fn listed_call(position: usize, input: CallInput) -> Result<Call> {
@@ -95,7 +117,7 @@ fn add_evidence(
     guardrails: Option<Vec<GuardrailResult>>,
 ) -> Result<()> {
     call.before = before.map(|before| readable("before", before)).transpose()?;
-    call.guardrails = canonical_guardrails(guardrails)?;
+    call.guardrails.extend(canonical_guardrails(guardrails)?);
     Ok(())
 }
 
@@ -113,7 +135,7 @@ pub fn canonical_guardrails(results: Option<Vec<GuardrailResult>>) -> Result<Vec
 /// The evidence of a blocked run.
 pub fn tripwire(results: Option<Vec<GuardrailResult>>) -> Result<Vec<GuardrailResult>> {
     let results = canonical_guardrails(results)?;
-    if results.is_empty() {
+    if !results.iter().any(|result| result.tripped) {
         return Err(Error::invalid("guardrails", "a blocked run needs the result that tripped"));
     }
     Ok(results)

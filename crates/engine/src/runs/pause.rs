@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use kessai_model::{CallInput, GuardrailResult, Review, RunId, StateFormat, StateText, Transcript};
 
-use super::intake::{annotated_calls, canonical_guardrails, listed_calls};
+use super::intake::{annotated_calls, canonical_guardrails, listed_calls, opaque_calls};
 use super::{RunHead, seal_transcript};
 use crate::db::{Tx, sql};
 use crate::engine::compute;
@@ -42,7 +42,13 @@ impl Pause {
                 (StateFormat::BuiltIn, listed_calls(inputs)?, vec![], input.transcript)
             }
             Some(StateFormat::Opaque) => {
-                (StateFormat::Opaque, listed_calls(inputs)?, vec![], input.transcript)
+                (StateFormat::Opaque, opaque_calls(inputs)?, vec![], input.transcript)
+            }
+            Some(StateFormat::BuiltIn) => {
+                return Err(Error::invalid(
+                    "format",
+                    "`built-in` is the server's own; start such a run with `input`",
+                ));
             }
             claimed => {
                 refuse_unused(&[("transcript", input.transcript.is_some())], "an SDK's state")?;

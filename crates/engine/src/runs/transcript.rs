@@ -80,6 +80,20 @@ impl Engine {
         LiveFeed { engine: self.clone(), run: run.clone(), feed }
     }
 
+    /// For the runtime, which cannot settle a run that was cancelled under it.
+    pub async fn keep_transcript_of_cancelled(
+        &self,
+        run: &RunId,
+        steps: Option<Transcript>,
+    ) -> Result<()> {
+        let sealed = seal_transcript(&self.vault().await?, run, steps)?;
+        let mut tx = self.db.begin().await?;
+        sql!("UPDATE runs SET transcript = coalesce($2, transcript) WHERE id = $1 AND status = 'cancelled'", run, sealed)
+            .execute(&mut tx)
+            .await?;
+        tx.commit().await
+    }
+
     /// What had happened at a pause, or else all that is known.
     pub async fn transcript(
         &self,

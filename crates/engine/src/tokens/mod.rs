@@ -5,6 +5,7 @@ mod create;
 mod list;
 mod revoke;
 
+pub(crate) use authenticate::check_not_revoked;
 pub use create::TokenHolder;
 pub use list::TokenInfo;
 pub(crate) use revoke::revoke_tokens_of;

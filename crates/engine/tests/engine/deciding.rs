@@ -121,7 +121,9 @@ on_both_databases! {
             ("typescript/refund", json!("{"), "not valid JSON"),
             ("typescript/shell", json!({ "commands": "ls" }), "at /commands"),
             ("typescript/apply_patch", json!({ "type": "create_file", "path": "a" }), "diff"),
-            ("typescript/computer", json!([]), "number of actions"),
+            ("typescript/computer", json!([{ "type": "click", "x": 5, "y": 5 }]), "button"),
+            ("typescript/shell", json!({ "commands": ["ls"], "timeout_ms": 5 }), "timeout_ms"),
+            ("typescript/apply_patch", json!({ "type": "delete_file", "path": "a", "diff": null }), "diff"),
             ("python/hosted_mcp", json!({}), "cannot be edited"),
         ] {
             let review = desk.park_state(state).await.reviews.remove(0);
@@ -129,6 +131,29 @@ on_both_databases! {
             assert!(error.contains(cause), "{state}: {error}");
         }
         assert!(desk.leases().await.is_empty());
+    }
+
+    async fn an_edit_cannot_make_two_calls_the_same(desk) {
+        let call = |cents: u8| json!({ "tool": "pay", "call_id": "c1", "arguments": { "cents": cents } });
+        let reviews = desk.park(json!({ "calls": [call(1), call(2)] })).await.reviews;
+        let edit = async |index: usize, cents: u8| {
+            desk.decide(&reviews[index], json!({ "verdict": "approve", "arguments": { "cents": cents } })).await
+        };
+        assert!(invalid(edit(0, 2).await).contains("the same as another"));
+        edit(0, 7).await.unwrap();
+        invalid(edit(1, 7).await);
+    }
+
+    async fn the_last_approved_call_is_of_the_same_tool_and_workflow(desk) {
+        let last = async |like| desk.engine.last_approved(&desk.reviewer, like).await.unwrap();
+        let pending = desk.park(json!({})).await.reviews.remove(0);
+        desk.approve(&desk.park(json!({ "workflow": "sales" })).await.reviews[0]).await;
+        desk.approve(&desk.park_state("python/refund").await.reviews[0]).await;
+        assert_eq!(last(&pending).await, None);
+
+        let first = desk.approve(&desk.park(json!({})).await.reviews[0]).await;
+        let second = desk.approve(&desk.park(json!({})).await.reviews[0]).await;
+        assert_eq!((last(&pending).await, last(&second).await), (Some(second.clone()), Some(first)));
     }
 
     async fn cancelling_a_run_cancels_what_is_pending(desk) {

@@ -129,6 +129,28 @@ on_both_databases! {
         assert_eq!((&*next.state.to_text(), next.decisions.len()), ("after the call", 0));
     }
 
+    async fn a_checkpoint_of_an_sdks_run_must_be_a_safe_state_of_that_sdk(desk) {
+        desk.approve(&desk.park_state("typescript/refund").await.reviews[0]).await;
+        let lease = desk.lease().await;
+        for state in [String::new(), sdk_state("typescript/edge/standing_approval"), sdk_state("python/refund")] {
+            assert!(invalid(desk.heartbeat(&lease, json!({ "state": state })).await).starts_with("state"));
+        }
+        desk.heartbeat(&lease, json!({ "state": sdk_state("typescript/guardrails_all_completed") })).await.unwrap();
+    }
+
+    async fn a_token_revoked_while_it_waits_gets_no_state(desk) {
+        let (run, operator) = (desk.park(json!({})).await, kessai_engine::Actor::operator());
+        let wait = desk.engine.take_leases(&desk.agent, request(json!({ "workflow": "support", "wait": 60 })));
+        let revoke_then_approve = async {
+            let token = desk.engine.tokens(&operator, "default").await.unwrap().remove(0);
+            desk.engine.revoke_token(&operator, &token.id).await.unwrap();
+            desk.approve(&run.reviews[0]).await
+        };
+        let (leases, _) = tokio::join!(biased; wait, revoke_then_approve);
+        assert!(matches!(leases, Err(kessai_engine::Error::Unauthenticated)));
+        assert_eq!(desk.run(&run.id).await.status, RunStatus::Ready);
+    }
+
     async fn a_run_that_keeps_being_released_backs_off_and_then_sticks(desk) {
         let release = json!({ "outcome": "released", "reason": "The model is down." });
         desk.settle(&desk.approved_lease().await, release.clone()).await.unwrap();

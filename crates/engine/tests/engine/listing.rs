@@ -28,10 +28,10 @@ on_both_databases! {
     }
 
     async fn search_finds_text_as_a_person_reads_it(desk) {
-        let escaped = r#"{"subject":"\u8fd4\u91d1 50% ÉTÉ"}"#;
+        let escaped = r#"{"subject":"\u8fd4\u91d1 50% ÉTÉ ΟΔΟΣΑ"}"#;
         desk.park(json!({ "calls": [{ "tool": "send_email", "arguments": escaped }] })).await;
         desk.park(json!({})).await;
-        for (text, found) in [("返金", 1), ("été", 1), (" REFUND ", 1), ("%", 1), ("_", 1), ("!", 0), ("\0", 1), ("support", 2)] {
+        for (text, found) in [("返金", 1), ("été", 1), ("ΟΔΟΣ", 1), (" REFUND ", 1), ("%", 1), ("_", 1), ("!", 0), ("\0", 1), ("support", 2)] {
             assert_eq!(reviews(desk, json!({ "q": text })).await.reviews.len(), found, "{text}");
         }
     }

@@ -80,6 +80,9 @@ on_both_databases! {
             (pause(json!({ "version": "a\0" })), "version: must not contain"),
             (pause(json!({ "metadata": "x".repeat(300_000) })), "metadata: is 300002 bytes"),
             (pause(json!({ "calls": [] })), "calls:"),
+            (json!({ "outcome": "blocked", "guardrails": [{ "stage": "input", "tripped": false }] }), "guardrails:"),
+            (pause(json!({ "calls": [{ "tool": "t", "arguments": "", "kind": "held_output" }] })), "calls[0].kind:"),
+            (pause(json!({ "calls": vec![json!({ "tool": "t", "arguments": "{}", "call_id": "c" }); 2] })), "calls[1]: cannot"),
             (pause(json!({ "calls": vec![&call; 1001] })), "calls: holds 1001"),
             (pause(json!({ "calls": [call, { "tool": "t" }] })), "calls[1].arguments: is required"),
         ] {

@@ -12,6 +12,10 @@ pub(super) fn spell_out_lone_surrogates(json: &str) -> Cow<'_, str> {
     splice(json, lone_surrogates(json).into_iter().map(|escape| (escape.start..escape.start, "\\")))
 }
 
+pub(crate) fn has_lone_surrogate(json: &str) -> bool {
+    !lone_surrogates(json).is_empty()
+}
+
 pub(super) fn replace_lone_surrogates(json: &str) -> Cow<'_, str> {
     splice(json, lone_surrogates(json).into_iter().map(|escape| (escape, "\\ufffd")))
 }

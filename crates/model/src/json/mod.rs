@@ -11,6 +11,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
+pub(crate) use clean::has_lone_surrogate;
 use clean::spell_out_lone_surrogates;
 pub use clean::{mask_non_finite, null_non_finite, splice};
 pub use node::{MAX_DEPTH, Node, ParseError};

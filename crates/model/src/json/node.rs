@@ -9,7 +9,7 @@ use super::clean::replace_lone_surrogates;
 pub const MAX_DEPTH: usize = 128;
 
 /// A JSON value that keeps its digits, its key order and any repeated keys.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
     Null,
     Bool(bool),

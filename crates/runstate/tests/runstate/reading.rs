@@ -79,6 +79,33 @@ fn mcp_calls_name_their_server() {
     }
 }
 
+#[test]
+fn a_providers_safety_warning_is_a_tripped_result_on_its_call() {
+    let warning = r#""pending_safety_checks":[{"code":"malicious_instructions"}]"#;
+    let state =
+        value("typescript/computer").to_string().replace(r#""pending_safety_checks":[]"#, warning);
+    let result = read_pause(&state).unwrap().calls.remove(0).guardrails.remove(0);
+    assert!(result.tripped && result.output_info.as_str().contains("malicious_instructions"));
+}
+
+#[test]
+fn a_call_that_the_provider_made_itself_is_in_the_transcript() {
+    let mut state = value("python/refund");
+    let call =
+        json!({ "type": "mcp_call", "name": "delete_repo", "arguments": "{}", "output": "gone" });
+    state["generated_items"] = json!([{ "type": "tool_call_item", "raw_item": call }]);
+    let steps = read(&state.to_string()).unwrap().transcript;
+    let told: Vec<_> =
+        steps[1..].iter().map(|step| (step.kind, step.name.as_deref(), &*step.text)).collect();
+    assert_eq!(
+        told,
+        [
+            (StepKind::Call, Some("delete_repo"), "{}"),
+            (StepKind::Result, Some("delete_repo"), "gone")
+        ]
+    );
+}
+
 fn outline(name: &str) -> Vec<String> {
     let steps = read(&state(name)).unwrap().transcript.into_iter();
     steps
