@@ -3,6 +3,7 @@
 
 #![recursion_limit = "256"]
 
+mod baseline;
 mod components;
 mod error;
 mod links;

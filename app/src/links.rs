@@ -46,10 +46,25 @@ impl Filter {
     }
 
     pub fn at(&self, path: &str) -> String {
+        self.url(path, "")
+    }
+
+    /// A review beside this list, set against a baseline.
+    pub fn comparing(&self, id: &ReviewId, baseline: &str) -> String {
+        self.url(&review(id), baseline)
+    }
+
+    fn url(&self, path: &str, compare: &str) -> String {
         let Self { project, status, q, cursor } = self;
         with_query(
             path,
-            [("project", &**project), ("status", status), ("q", q), ("cursor", cursor)],
+            [
+                ("project", &**project),
+                ("status", status),
+                ("q", q),
+                ("cursor", cursor),
+                ("compare", compare),
+            ],
         )
     }
 }

@@ -37,7 +37,7 @@ pub fn JsonValue(json: Json) -> AnyView {
     }
 }
 
-fn value(node: &Node, depth: usize) -> AnyView {
+pub(super) fn value(node: &Node, depth: usize) -> AnyView {
     let table = |class: &'static str, rows: Vec<AnyView>| {
         view! { <table class=class><tbody>{rows}</tbody></table> }.into_any()
     };

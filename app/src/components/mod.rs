@@ -1,3 +1,5 @@
+mod arguments;
+mod comparison;
 mod decision_bar;
 mod fields;
 mod form;
@@ -14,6 +16,8 @@ mod time;
 mod transcript;
 mod workflows;
 
+pub use arguments::arguments_card;
+pub use comparison::Comparison;
 pub use decision_bar::{Decide, DecisionBar};
 pub use fields::{Fields, JsonValue};
 pub use form::{Credentials, form_refusal, reloading};

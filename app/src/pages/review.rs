@@ -6,12 +6,13 @@ use kessai_model::{
 use leptos::prelude::*;
 use leptos::server_fn::codec::GetUrl;
 use leptos_meta::Title;
-use leptos_router::hooks::use_params_map;
+use leptos_router::hooks::{use_params_map, use_query_map};
 use serde::{Deserialize, Serialize};
 
+use crate::baseline::{BaselineKind, Baselines};
 use crate::components::{
-    Decide, DecisionBar, Fields, Frame, Guardrails, JsonValue, Outcome, QueueData, QueueList,
-    Section, Steps, Tone, agent_text, folded_text, form_refusal, loaded, pill, reloading,
+    Decide, DecisionBar, Frame, Guardrails, JsonValue, Outcome, QueueData, QueueList, Section,
+    Steps, Tone, agent_text, arguments_card, folded_text, form_refusal, loaded, pill, reloading,
     review_status, run_status, span,
 };
 use crate::error::Refusal;
@@ -21,6 +22,7 @@ use crate::links::{self, Filter};
 pub struct Desk {
     queue: QueueData,
     review: Review,
+    baselines: Baselines,
     run: RunContext,
     is_own_request: bool,
 }
@@ -41,8 +43,12 @@ struct RunContext {
 pub fn ReviewDesk() -> impl IntoView {
     let (params, filter) = (use_params_map(), Filter::in_url());
     let id = Memo::new(move |_| params.read().get("id").unwrap_or_default());
-    let data =
-        Resource::new(move || (id.get(), filter.get()), |(id, filter)| load_review(id, filter));
+    let query = use_query_map();
+    let compare = Memo::new(move |_| query.read().get("compare").unwrap_or_default());
+    let data = Resource::new(
+        move || (id.get(), filter.get(), compare.get()),
+        |(id, filter, compare)| load_review(id, filter, compare),
+    );
 
     let decide = reloading::<Decide>(move || data.refetch());
     Effect::watch(move || id.track(), move |_, _, _| decide.value().set(None), false);
@@ -54,14 +60,19 @@ pub fn ReviewDesk() -> impl IntoView {
 
 fn page(desk: Desk, decide: ServerAction<Decide>) -> AnyView {
     let (heading, footer) = (heading(&desk), footer(&desk, decide));
-    let Desk { queue, review, run, .. } = desk;
+    let Desk { queue, review, baselines, run, .. } = desk;
     let (viewer, open) = (queue.viewer.clone(), Some(review.id.clone()));
     let outcome = (review.status != ReviewStatus::Pending).then(|| {
         let (review, now) = (review.clone(), viewer.now);
         view! { <section class="card" aria-label="Decision"><Outcome review now /></section> }
     });
-    let (arguments, history) = (arguments(&review), history(&review, &run));
-    let before = review.before.map(|json| {
+    let link = |compare: &str| queue.filter.comparing(&review.id, compare);
+    let (arguments, history) =
+        (arguments_card(&review, &baselines, link, viewer.now), history(&review, &run));
+    let baseline = baselines.chosen;
+    let shows_record =
+        baseline.as_ref().is_some_and(|baseline| baseline.kind == BaselineKind::Record);
+    let before = review.before.filter(|_| !shows_record).map(|json| {
         view! {
             <section class="card">
                 <header><h2>"The record as it stands"</h2></header>
@@ -80,7 +91,7 @@ fn page(desk: Desk, decide: ServerAction<Decide>) -> AnyView {
                             <div class="stack">
                                 {outcome}
                                 {arguments}
-                                <Guardrails heading="Guardrails on this call" results=review.guardrails />
+                                <Guardrails heading="Guardrails on this call" results=review.guardrails baseline />
                                 {before}
                                 <Guardrails heading="Guardrails in this run" results=run.guardrails />
                             </div>
@@ -144,46 +155,6 @@ fn hides_characters(review: &Review) -> bool {
             Ok(root) => root.walk().any(in_node),
             Err(_) => has_hidden(&review.arguments),
         }
-}
-
-fn arguments(review: &Review) -> AnyView {
-    let problem = review.problem.as_ref().map(|problem| {
-        view! {
-            <p class="notice bad">
-                "The tool would not receive these arguments as shown: "{agent_text(&problem.to_string())}
-                ". They cannot be approved as they are."
-            </p>
-        }
-    });
-    let (title, aside) = match review.kind {
-        CallKind::HeldInput => ("Input", "held by a guardrail".into()),
-        CallKind::HeldResult => ("Tool’s result", "held by a guardrail".into()),
-        CallKind::HeldOutput => ("Final output", "held by a guardrail".into()),
-        kind => ("Arguments", format!("{} call", kind.as_str().replace('_', " "))),
-    };
-    let raw = view! { <div class="code">{agent_text(&review.arguments)}</div> };
-    let body = match review.kind {
-        CallKind::Custom => raw.into_any(),
-        kind if kind.is_free_text() => {
-            view! { <div class="prose">{agent_text(&review.arguments)}</div> }.into_any()
-        }
-        _ => view! {
-            <Fields text=review.arguments.clone() />
-            <details class="raw"><summary>"Raw text"</summary>{raw}</details>
-        }
-        .into_any(),
-    };
-    view! {
-        <section class="card arguments">
-            <header>
-                <h2>{title}</h2>
-                <span class="aside">{aside}</span>
-            </header>
-            {problem}
-            {body}
-        </section>
-    }
-    .into_any()
 }
 
 fn other_calls(calls: Vec<(ReviewId, String, ReviewStatus)>) -> Option<AnyView> {
@@ -252,7 +223,11 @@ fn footer(
 }
 
 #[server(prefix = "/ui", endpoint = "review", input = GetUrl)]
-async fn load_review(id: String, #[server(default)] filter: Filter) -> Result<Desk, Refusal> {
+async fn load_review(
+    id: String,
+    #[server(default)] filter: Filter,
+    #[server(default)] compare: String,
+) -> Result<Desk, Refusal> {
     const LATEST_STEPS: usize = 20;
 
     crate::request::signed_in(async move |engine, actor| {
@@ -262,6 +237,8 @@ async fn load_review(id: String, #[server(default)] filter: Filter) -> Result<De
         let run = engine.run(&actor, &review.run_id).await?;
         let mut steps = engine.transcript(&actor, &run.id, Some(review.pause)).await?;
 
+        let last_approved = engine.last_approved(&actor, &review).await?;
+        let baselines = Baselines::of(&review, &run.reviews, last_approved, &compare);
         let earlier_steps = steps.len().saturating_sub(LATEST_STEPS);
         let of_calls: Vec<_> =
             run.reviews.iter().flat_map(|call| call.guardrails.clone()).collect();
@@ -278,7 +255,7 @@ async fn load_review(id: String, #[server(default)] filter: Filter) -> Result<De
             earlier_steps,
             latest_steps: steps.split_off(earlier_steps),
         };
-        Ok(Desk { queue, review, run, is_own_request })
+        Ok(Desk { queue, review, baselines, run, is_own_request })
     })
     .await
 }
