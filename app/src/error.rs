@@ -21,6 +21,10 @@ pub enum Refusal {
     Conflict,
     #[error("Nothing was changed: the run had already moved on.")]
     MovedOn,
+    #[error("Tick at least one call.")]
+    NothingTicked,
+    #[error("A project keeps at least one admin.")]
+    LastAdmin,
     #[error("Write something first.")]
     Empty,
     #[error("Enter a valid e-mail address that has no account yet.")]
@@ -70,6 +74,7 @@ impl From<kessai_engine::Error> for Refusal {
                 "email" => Self::BadEmail,
                 "password" => Self::BadPassword,
                 "message" => Self::BadMessage,
+                "role" => Self::LastAdmin,
                 "input" => Self::Empty,
                 "arguments" => Self::BadArguments,
                 _ => Self::BadRequest,
@@ -87,5 +92,15 @@ impl From<tower_sessions::session::Error> for Refusal {
     fn from(error: tower_sessions::session::Error) -> Self {
         tracing::error!(%error, "the session store failed");
         Self::Unavailable
+    }
+}
+
+#[cfg(feature = "ssr")]
+impl Refusal {
+    pub fn of_password_check(error: kessai_engine::Error) -> Self {
+        match error {
+            kessai_engine::Error::Unauthenticated => Self::WrongPassword,
+            other => other.into(),
+        }
     }
 }

@@ -4,7 +4,9 @@
 #![recursion_limit = "256"]
 
 mod baseline;
+mod browser;
 mod components;
+mod draft;
 mod error;
 mod links;
 mod pages;

@@ -10,12 +10,18 @@ use serde::{Deserialize, Serialize};
 use crate::error::Refusal;
 
 /// Which part of a list is shown. An empty field means the default.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Filter {
     pub project: String,
     pub status: String,
     pub q: String,
+    pub workflow: String,
+    pub tool: String,
+    pub flagged: String,
+    /// Seconds.
+    pub due: String,
+    pub sort: String,
     pub cursor: String,
 }
 
@@ -28,6 +34,11 @@ impl Filter {
                 project: field("project"),
                 status: field("status"),
                 q: field("q"),
+                workflow: field("workflow"),
+                tool: field("tool"),
+                flagged: field("flagged"),
+                due: field("due"),
+                sort: field("sort"),
                 cursor: field("cursor"),
             }
         })
@@ -55,13 +66,18 @@ impl Filter {
     }
 
     fn url(&self, path: &str, compare: &str) -> String {
-        let Self { project, status, q, cursor } = self;
+        let Self { project, status, q, workflow, tool, flagged, due, sort, cursor } = self;
         with_query(
             path,
             [
                 ("project", &**project),
                 ("status", status),
                 ("q", q),
+                ("workflow", workflow),
+                ("tool", tool),
+                ("flagged", flagged),
+                ("due", due),
+                ("sort", sort),
                 ("cursor", cursor),
                 ("compare", compare),
             ],
@@ -77,6 +93,10 @@ pub fn parsed<T: FromStr>(field: &str) -> Result<Option<T>, Refusal> {
 
 pub fn review(id: &ReviewId) -> String {
     format!("/reviews/{id}")
+}
+
+pub fn together(ids: &[ReviewId]) -> String {
+    format!("/together?ids={}", ids.iter().map(ReviewId::as_str).collect::<Vec<_>>().join(","))
 }
 
 pub fn run(id: &RunId) -> String {

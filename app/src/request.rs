@@ -56,6 +56,10 @@ impl Request {
         self.parts.extensions.get().ok_or(Refusal::Unavailable)
     }
 
+    pub fn session_secret(&self) -> Result<String, Refusal> {
+        Ok(self.session()?.id().ok_or(Refusal::SignedOut)?.to_string())
+    }
+
     pub fn peer(&self) -> Result<IpAddr, Refusal> {
         let peer = self.parts.extensions.get::<ConnectInfo<SocketAddr>>();
         Ok(peer.ok_or(Refusal::Unavailable)?.ip())
@@ -102,6 +106,8 @@ impl Request {
             Refusal::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             Refusal::BadEmail
             | Refusal::Empty
+            | Refusal::NothingTicked
+            | Refusal::LastAdmin
             | Refusal::BadPassword
             | Refusal::BadMessage
             | Refusal::BadArguments

@@ -40,11 +40,17 @@ CREATE TABLE tokens (
 CREATE TABLE sessions (
     hash TEXT PRIMARY KEY,
     user_id TEXT NOT NULL REFERENCES users (id),
+    created_at INTEGER NOT NULL,
     expires_at INTEGER NOT NULL
 ) STRICT;
 
-CREATE TABLE setup_links (
+CREATE TABLE links (
     hash TEXT PRIMARY KEY,
+    purpose TEXT NOT NULL,
+    email TEXT,
+    project TEXT NOT NULL,
+    role TEXT,
+    issuer TEXT,
     expires_at INTEGER NOT NULL
 ) STRICT;
 
@@ -136,8 +142,27 @@ CREATE TABLE reviews (
 CREATE UNIQUE INDEX reviews_by_run ON reviews (run_id, pause, position);
 CREATE INDEX reviews_by_age ON reviews (project, id);
 CREATE INDEX reviews_by_status ON reviews (project, status, id);
+CREATE INDEX reviews_by_deadline ON reviews (project, status, deadline, id);
 CREATE INDEX reviews_approved ON reviews (project, workflow, tool, id) WHERE status = 'approved';
 CREATE INDEX reviews_to_expire ON reviews (deadline) WHERE status = 'pending';
+
+-- Decisions that can still be undone.
+CREATE TABLE staged_decisions (
+    review_id TEXT NOT NULL REFERENCES reviews (id),
+    email TEXT NOT NULL,
+    project TEXT NOT NULL,
+    due_at INTEGER NOT NULL,
+    decision TEXT NOT NULL,
+    PRIMARY KEY (review_id, email)
+) STRICT;
+
+-- The review that each person has open.
+CREATE TABLE viewers (
+    email TEXT PRIMARY KEY,
+    review_id TEXT NOT NULL,
+    project TEXT NOT NULL,
+    expires_at INTEGER NOT NULL
+) STRICT;
 
 -- Kept after they end, to tell a repeated request from a stale worker's.
 CREATE TABLE leases (

@@ -2,6 +2,7 @@
 
 use kessai_model::diff::Diff;
 use kessai_model::json::Node;
+use kessai_model::reveal::has_hidden;
 use kessai_model::{CallKind, Review, Timestamp};
 use leptos::prelude::*;
 
@@ -48,7 +49,7 @@ pub fn arguments_card(
         }
     });
     let raw = (!review.kind.is_free_text()).then(|| {
-        view! { <details class="raw"><summary>"Raw text"</summary><div class="code">{agent_text(&review.arguments)}</div></details> }
+        view! { <details class="raw"><summary data-key="t">"Raw text"</summary><div class="code">{agent_text(&review.arguments)}</div></details> }
     });
     view! {
         <section class="card arguments">
@@ -132,4 +133,17 @@ fn patch(patch: &Node) -> Option<AnyView> {
         view! { <div class=class>{agent_text(line)}</div> }
     });
     Some(view! { <div class="code patch">{lines.collect_view()}</div> }.into_any())
+}
+
+pub fn hides_characters(review: &Review) -> bool {
+    let in_node = |node: &Node| match node {
+        Node::String(text) => has_hidden(text),
+        Node::Object(fields) => fields.iter().any(|(key, _)| has_hidden(key)),
+        _ => false,
+    };
+    has_hidden(&review.tool)
+        || match Node::parse(&review.arguments) {
+            Ok(root) => root.walk().any(in_node),
+            Err(_) => has_hidden(&review.arguments),
+        }
 }

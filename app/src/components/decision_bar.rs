@@ -1,64 +1,86 @@
-use kessai_model::{ReviewId, Verdict};
+use kessai_model::{CallKind, Review, ReviewId, Verdict};
 use leptos::prelude::*;
 
+use super::Editor;
+use crate::browser::Preferences;
 use crate::error::Refusal;
 
 /// A real form, so that deciding works before the page's script has loaded.
-#[component]
-pub fn DecisionBar(
+pub fn decision_bar(
+    review: &Review,
+    is_own_request: bool,
     action: ServerAction<Decide>,
-    id: ReviewId,
-    digest: String,
-    may_approve: bool,
-    /// What becomes of the message.
-    prompt: &'static str,
+    editor: Editor,
 ) -> AnyView {
-    // Keyed, so that a message typed for one call is never sent with the next.
-    let reviews = move || [(id.clone(), digest.clone())];
-    let form = move |(id, digest): (ReviewId, String)| {
+    let preferences: Preferences = expect_context();
+    let prompt = match review.kind {
+        CallKind::HeldInput | CallKind::HeldOutput => {
+            "Note for the record (rejecting ends the run)"
+        }
+        _ => "Message (sent to the agent if you reject)",
+    };
+    let (is_sound, may_edit) =
+        (review.problem.is_none(), !is_own_request && review.kind != CallKind::HostedMcp);
+    let may_approve = move || !is_own_request && editor.is_valid().unwrap_or(is_sound);
+    let is_busy = move || action.pending().get();
+    let form = move |review: Review| {
+        let (id, digest) = (review.id.to_string(), review.digest.clone());
+        let edit = may_edit.then(|| {
+            view! {
+                <button type="button" class="button needs-scripts" data-key="e" on:click=move |_| editor.toggle(&review)>
+                    {move || if editor.is_open() { "Discard edit" } else { "Edit" }}
+                </button>
+            }
+        });
         view! {
             <ActionForm action attr:class="decision-bar">
-                <input type="hidden" name="id" value=id.to_string() />
+                <input type="hidden" name="id" value=id />
                 <input type="hidden" name="digest" value=digest />
+                <input type="hidden" name="undoable" value=move || preferences.undo.is_on().to_string() />
+                {move || editor.text().map(|text| view! { <input type="hidden" name="edit" value=as_field(&text) /> })}
                 // Not an <input>, in which Enter would press the first button.
-                <textarea
-                    name="message"
-                    rows="1"
-                    maxlength="10000"
-                    placeholder=prompt
-                    aria-label="Message"
-                ></textarea>
-                <button class="button danger" name="verdict" value="reject" disabled=move || action.pending().get()>
-                    "Reject"
-                </button>
-                <button
-                    class="button approve"
-                    name="verdict"
-                    value="approve"
-                    disabled=move || !may_approve || action.pending().get()
-                >
-                    "Approve"
+                <textarea name="message" rows="1" maxlength="10000" placeholder=prompt aria-label="Message" data-key="m"></textarea>
+                <button class="button danger" name="verdict" value="reject" data-key="r" disabled=is_busy>"Reject"</button>
+                {edit}
+                <button class="button approve" name="verdict" value="approve" data-key="a" disabled=move || !may_approve() || is_busy()>
+                    {move || if editor.is_open() { "Approve edit" } else { "Approve" }}
                 </button>
             </ActionForm>
         }
         .into_any()
     };
-    view! { <For each=reviews key=Clone::clone children=form /> }.into_any()
+    // Keyed, so that a typed message survives a live update and is never sent with the next call.
+    let review = review.clone();
+    view! { <For each=move || [review.clone()] key=|review| review.id.clone() children=form /> }
+        .into_any()
 }
 
+/// As a JSON string, since a form would change the line breaks of plain text.
+fn as_field(text: &str) -> String {
+    kessai_model::Json::string(text).as_str().to_owned()
+}
+
+/// Says whether the decision can be undone.
 #[server(prefix = "/ui", endpoint = "decide")]
 pub async fn decide(
     id: ReviewId,
     digest: String,
     verdict: Verdict,
     #[server(default)] message: String,
-) -> Result<(), Refusal> {
-    crate::request::signed_in(async |engine, actor| {
+    #[server(default)] edit: Option<String>,
+    #[server(default)] undoable: bool,
+) -> Result<bool, Refusal> {
+    crate::request::signed_in(async move |engine, actor| {
         // A plain form sends every line break as CRLF.
         let message = Some(message.replace("\r\n", "\n"));
-        let request = kessai_model::DecisionRequest { verdict, digest, arguments: None, message };
-        engine.decide(&actor, &id, request).await?;
-        Ok(())
+        let edit =
+            edit.filter(|_| verdict == Verdict::Approve).map(|edit| serde_json::from_str(&edit));
+        let arguments = edit.transpose().map_err(|_| Refusal::BadRequest)?;
+        let request = kessai_model::DecisionRequest { verdict, digest, arguments, message };
+        if undoable {
+            return Ok(engine.stage(&actor, &id, request).await?);
+        }
+        Ok(engine.decide(&actor, &id, request).await.map(|_| false)?)
     })
     .await
 }

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use leptos::server_fn::ServerFn;
 use serde::{Deserialize, Serialize};
 
+use crate::browser::Live;
 use crate::error::Refusal;
 use crate::links::Filter;
 
@@ -55,6 +56,7 @@ impl Viewer {
 pub enum Section {
     Queue,
     Runs,
+    Settings,
 }
 
 impl Section {
@@ -62,6 +64,7 @@ impl Section {
         match self {
             Self::Queue => "/",
             Self::Runs => "/runs",
+            Self::Settings => "/settings",
         }
     }
 }
@@ -78,6 +81,16 @@ pub fn Frame(viewer: Viewer, section: Section, children: Children) -> AnyView {
         pending => format!("Queue {pending}"),
     };
     let (queue, runs) = (tab(Section::Queue, queue), tab(Section::Runs, "Runs".into()));
+    let settings = tab(Section::Settings, "Settings".into());
+    let is_connected = expect_context::<Live>().is_connected;
+    let connection = move || {
+        let (class, words) = if is_connected.get()? {
+            ("connection", "Live")
+        } else {
+            ("connection lost", "Reconnecting…")
+        };
+        Some(view! { <span class=class>{words}</span> })
+    };
     let projects = viewer.memberships.iter().map(|Membership { project, role }| {
         // A full load, which also closes the menu.
         view! {
@@ -92,8 +105,10 @@ pub fn Frame(viewer: Viewer, section: Section, children: Children) -> AnyView {
         <div class="frame">
             <header class="top-bar">
                 <a class="brand" href=viewer.home().at("/")>"Kessai"</a>
-                <nav aria-label="Sections">{queue}{runs}</nav>
+                <nav aria-label="Sections">{queue}{runs}{settings}</nav>
                 {viewer.notice.map(|notice| view! { <p class="banner">{notice}</p> })}
+                <span aria-live="polite">{connection}</span>
+                <button class="help needs-scripts" popovertarget="keys" data-key="?" aria-label="Keys">"?"</button>
                 <details class="menu" name="menu">
                     <summary title="Project">{viewer.project}</summary>
                     <div>{projects}</div>

@@ -63,10 +63,7 @@ pub fn follow_run(
 
     // A browser allows six connections to a host, so a tab that is out of sight holds none.
     let visibility = Trigger::new();
-    Effect::new(move || {
-        let listener = window_event_listener(visibilitychange, move |_| visibility.notify());
-        on_cleanup(move || listener.remove());
-    });
+    crate::browser::listen(visibilitychange, move |_| visibility.notify());
     // An effect keeps what it returns until it runs again or is disposed of.
     Effect::new(move |_: Option<Option<Connection>>| {
         visibility.track();

@@ -10,13 +10,24 @@ pub fn loaded<T: Clone + Send + Sync + 'static>(
     page: impl Fn(T) -> AnyView + Copy + Send + Sync + 'static,
 ) -> AnyView {
     let location = use_location();
+    // A reload that fails leaves the page as it was, with all that was typed into it.
+    let last_good = StoredValue::new(None::<(String, T)>);
     let show = move || {
         Suspend::new(async move {
-            match data.await {
-                Ok(data) => page(data),
-                Err(refusal) => {
-                    refused(refusal, &location.pathname.try_get_untracked().unwrap_or_default())
+            let outcome = data.await;
+            let here = location.pathname.try_get_untracked().unwrap_or_default();
+            let kept = || last_good.try_get_value().flatten().filter(|(path, _)| *path == here);
+            match outcome {
+                Ok(data) => {
+                    if cfg!(feature = "hydrate") {
+                        last_good.try_set_value(Some((here, data.clone())));
+                    }
+                    page(data)
                 }
+                Err(refusal @ Refusal::Unavailable) => {
+                    kept().map_or_else(|| refused(refusal, &here), |(_, data)| page(data))
+                }
+                Err(refusal) => refused(refusal, &here),
             }
         })
     };

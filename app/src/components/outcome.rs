@@ -1,7 +1,7 @@
 use kessai_model::{Decision, Execution, ExecutionStatus, Review, ReviewStatus, Timestamp};
 use leptos::prelude::*;
 
-use super::{Fields, JsonValue, Tone, agent_text, ago, pill};
+use super::{Fields, JsonValue, Tone, agent_text, ago, in_own_zone, pill};
 
 /// Who settled a review, and what then ran.
 #[component]
@@ -42,7 +42,7 @@ pub fn Outcome(review: Review, now: Timestamp) -> AnyView {
     };
     view! {
         <div class="row">
-            <strong class=class>{verdict}</strong>" "<span class="quiet">{ago(at, now)}</span>
+            <strong class=class>{verdict}</strong>" "<span class="quiet">{ago(at, now)}" · "{in_own_zone(at)}</span>
             {message.map(|message| view! { <blockquote>{agent_text(&message)}</blockquote> })}
         </div>
         {edit}

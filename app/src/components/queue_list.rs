@@ -2,23 +2,23 @@
 
 use std::time::Duration;
 
-use kessai_model::{ReviewId, ReviewPage, ReviewStatus, ReviewSummary, Timestamp};
+use kessai_model::{Activity, ReviewId, ReviewPage, ReviewStatus, Timestamp, Verdict};
 use leptos::prelude::*;
-use leptos_router::components::Form;
 use serde::{Deserialize, Serialize};
 
-use super::{Tone, Viewer, agent_text, ago, chip, pill, span};
+use super::queue_tools::{groups, queue_tools};
+use super::{Tone, Viewer, agent_text, ago, pill, span};
+use crate::browser::{Row, Rows};
 use crate::links::{self, Filter};
 
 const DUE_SOON: Duration = Duration::from_secs(15 * 60);
-const STATUSES: [(&str, &str); 4] =
-    [("Pending", ""), ("Approved", "approved"), ("Rejected", "rejected"), ("Expired", "expired")];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct QueueData {
     pub viewer: Viewer,
     pub filter: Filter,
     pub page: ReviewPage,
+    pub activity: Activity,
 }
 
 #[cfg(feature = "ssr")]
@@ -34,80 +34,95 @@ impl QueueData {
             status: links::parsed(&filter.status)?.or(Some(ReviewStatus::Pending)),
             q: Some(filter.q.clone()),
             cursor: links::parsed(&filter.cursor)?,
+            workflow: Some(filter.workflow.trim().into()),
+            tool: Some(filter.tool.trim().into()),
+            flagged: links::parsed(&filter.flagged)?,
+            due_within: links::parsed(&filter.due)?,
+            sort: links::parsed(&filter.sort)?,
             limit: None,
         };
+        let activity = engine.activity(actor, &viewer.project).await?;
         let page = engine.reviews(actor, &query).await?;
-        Ok(Self { filter: Filter { project: viewer.home().project, ..filter }, viewer, page })
+        Ok(Self {
+            filter: Filter { project: viewer.home().project, ..filter },
+            viewer,
+            page,
+            activity,
+        })
     }
 }
 
 #[component]
 pub fn QueueList(data: QueueData, open: Option<ReviewId>) -> AnyView {
-    let QueueData { viewer, filter, page } = data;
-    let chips = STATUSES.map(|(label, status)| {
-        chip(label, filter.with_status(status).at("/"), filter.status == status)
+    let QueueData { viewer, filter, page, activity } = data;
+    let rows = expect_context::<Rows>().arrange(&filter, open.as_ref(), &page.reviews);
+    let nothing = rows.is_empty().then(|| {
+        let is_filtered = filter != viewer.home().with_status(&filter.status);
+        view! { <p class="nothing">{if is_filtered { "No call matches." } else { "No calls here." }}</p> }
     });
-    let rows = page.reviews.iter().map(|review| {
-        let href = filter.at(&links::review(&review.id));
-        row(review, href, open.as_ref() == Some(&review.id), viewer.now)
+    let rows = rows.iter().map(|shown| {
+        let href = filter.at(&links::review(&shown.review.id));
+        row(shown, href, open.as_ref() == Some(&shown.review.id), &activity, viewer.now)
     });
-    let rows = rows.collect_view();
-    let nothing = page.reviews.is_empty().then(|| {
-        let words = if filter.q.is_empty() { "No calls here." } else { "No call matches." };
-        view! { <p class="nothing">{words}</p> }
-    });
-    let more = page.next_cursor.map(|cursor| {
+    let more = page.next_cursor.as_ref().map(|cursor| {
         view! { <a class="more" href=filter.with_cursor(cursor.as_str()).at("/")>"Newer calls"</a> }
-    });
-    let kept = [("project", filter.project), ("status", filter.status)].map(|(name, value)| {
-        (!value.is_empty()).then(|| view! { <input type="hidden" name=name value=value /> })
     });
     view! {
         <nav class="queue" aria-label="Queue">
-            <div class="queue-tools">
-                <Form action="/">
-                    {kept}
-                    {search_box(filter.q)}
-                </Form>
-                <div class="chips">{chips}</div>
-            </div>
+            {queue_tools(&filter, &page.reviews)}
             <div class="queue-rows">
-                <ul>{rows}</ul>
+                <ul>{rows.collect_view()}</ul>
                 {nothing}
                 {more}
             </div>
+            {groups(&page.reviews)}
         </nav>
     }
     .into_any()
 }
 
-/// Keyed, so that it follows the URL but keeps what was typed before hydration.
-fn search_box(text: String) -> AnyView {
-    const LABEL: &str = "Search tools and arguments";
-    let input = |text: String| {
-        view! { <input type="search" name="q" value=text maxlength="80" placeholder=LABEL aria-label=LABEL /> }
-    };
-    view! { <For each=move || [text.clone()] key=Clone::clone children=input /> }.into_any()
-}
-
-fn row(review: &ReviewSummary, href: String, is_open: bool, now: Timestamp) -> AnyView {
+fn row(
+    Row { review, is_gone }: &Row,
+    href: String,
+    is_open: bool,
+    activity: &Activity,
+    now: Timestamp,
+) -> AnyView {
     let (left, is_pending) = (review.deadline.since(now), review.status == ReviewStatus::Pending);
-    let (due, age) = if is_pending {
-        let waiting = format!("waiting {}", span(now.since(review.created_at)));
-        (format!("{} left", span(left)), waiting.into_any())
-    } else {
-        (review.status.to_string(), ago(review.created_at, now))
+    let staged = activity.staged_on(&review.id);
+    let standing = match staged {
+        _ if *is_gone => "settled".into(),
+        Some(Verdict::Approve) => "approving".into(),
+        Some(Verdict::Reject) => "rejecting".into(),
+        None if is_pending => format!("{} left", span(left)),
+        None => review.status.to_string(),
     };
+    let age = match is_pending {
+        true => format!("waiting {}", span(now.since(review.created_at))).into_any(),
+        false => ago(review.created_at, now),
+    };
+    let viewers = activity.viewers_of(&review.id);
+    let viewers = (!viewers.is_empty()).then(
+        || view! { <span class="viewers">{format!("{} viewing · ", viewers.join(", "))}</span> },
+    );
+    let (picked, id) = (expect_context::<Rows>().picked, review.id.clone());
     view! {
         <li>
-            <a href=href class:current=is_open aria-current=is_open.then_some("true")>
+            <a
+                href=href
+                class:current=is_open
+                class:gone=*is_gone || staged.is_some()
+                class:picked=move || picked.read().contains(&id)
+                aria-current=is_open.then_some("true")
+            >
                 <span class="headline">
                     <span class="tool">{agent_text(&review.tool)}</span>
                     {review.flagged.then(|| pill(Tone::Warning, "flagged"))}
-                    <span class="aside" class:urgent=is_pending && left < DUE_SOON>{due}</span>
+                    <span class="aside" class:urgent=is_pending && !is_gone && left < DUE_SOON>{standing}</span>
                 </span>
                 <span class="summary">{agent_text(&review.summary)}</span>
                 <span class="origin">
+                    {viewers}
                     {agent_text(&review.workflow)}" · "
                     {review.agent.as_deref().map(|agent| view! { {agent_text(agent)}" · " })}
                     {age}

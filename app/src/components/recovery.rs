@@ -55,9 +55,9 @@ impl Recovery {
         // Keyed, so that what is typed for one call stays with that call.
         let unknown = if viewer.may(Permission::Decide) { unknown } else { Vec::new() };
         view! {
-            {form_refusal(self.resolve.value().into())}
-            {form_refusal(self.retry.value().into())}
-            {form_refusal(self.cancel.value().into())}
+            {form_refusal(self.resolve)}
+            {form_refusal(self.retry)}
+            {form_refusal(self.cancel)}
             <For each=move || unknown.clone() key=Clone::clone children=move |(id, tool, text)| self.resolve_form(id, tool, text) />
             <div class="controls">{retry}{cancel}</div>
         }

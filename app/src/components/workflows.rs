@@ -20,7 +20,7 @@ pub fn WorkflowCards(
         .collect();
     let form = (!options.is_empty()).then(|| {
         view! {
-            {form_refusal(start.value().into())}
+            {form_refusal(start)}
             <ActionForm action=start attr:class="start-run">
                 <input type="hidden" name="project" value=viewer.project />
                 <select name="workflow" aria-label="Workflow">{options}</select>

@@ -5,6 +5,7 @@ use leptos_meta::Title;
 use leptos_router::hooks::use_params_map;
 use serde::{Deserialize, Serialize};
 
+use crate::browser::on_change;
 use crate::components::{
     Fields, Frame, Guardrails, JsonValue, Outcome, Recovery, Section, Steps, Tone, Viewer,
     agent_text, ago, follow_run, loaded, pill, review_status, run_status,
@@ -36,6 +37,7 @@ pub fn RunDetail() -> impl IntoView {
         });
     });
     let writing = follow_run(Memo::new(move |_| unended.get()), move || data.refetch());
+    on_change(move || data.refetch());
     let recovery = Recovery::new(move || data.refetch());
     view! {
         <Title text="Run" />
@@ -73,7 +75,7 @@ fn page(data: RunData, writing: ReadSignal<String>, recovery: Recovery) -> AnyVi
     });
     view! {
         <Frame viewer section=Section::Runs>
-            <main class="sheet">
+            <main class="sheet" tabindex="0">
                 {heading}
                 <div class="columns">
                     <div class="stack">

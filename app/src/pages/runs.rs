@@ -4,6 +4,7 @@ use leptos::server_fn::codec::GetUrl;
 use leptos_meta::Title;
 use serde::{Deserialize, Serialize};
 
+use crate::browser::on_change;
 use crate::components::{
     Frame, Section, StartRun, Viewer, WorkflowCards, agent_text, ago, chip, loaded, run_status,
 };
@@ -35,6 +36,7 @@ pub struct RunsData {
 pub fn Runs() -> impl IntoView {
     let filter = Filter::in_url();
     let data = Resource::new(move || filter.get(), load_runs);
+    on_change(move || data.refetch());
     let start = ServerAction::<StartRun>::new();
     view! {
         <Title text="Runs" />
@@ -63,7 +65,7 @@ fn page(
                     <tr>
                         <th>"Workflow"</th>
                         <th>"Status"</th>
-                        <th>"Latest call"</th>
+                        <th>"Latest call, or what blocked it"</th>
                         <th>"Requested by"</th>
                         <th>"Started"</th>
                     </tr>
@@ -91,13 +93,17 @@ fn page(
 }
 
 fn row(run: &RunSummary, now: Timestamp) -> AnyView {
+    let (name, detail) = match &run.tripwire {
+        Some(result) => (result.name.as_deref(), Some(result.output_info.as_str())),
+        None => (run.tool.as_deref(), run.summary.as_deref()),
+    };
     view! {
         <tr>
             <td><a href=links::run(&run.id)>{agent_text(&run.workflow)}</a></td>
             <td>{run_status(run.status)}</td>
             <td class="call">
-                <span class="tool">{run.tool.as_deref().map(agent_text)}</span>" "
-                {run.summary.as_deref().map(agent_text)}
+                <span class="tool">{name.map(agent_text)}</span>" "
+                {detail.map(agent_text)}
             </td>
             <td>{run.requested_by.as_deref().map(agent_text)}</td>
             <td>{ago(run.created_at, now)}</td>

@@ -15,7 +15,7 @@ pub fn SignInPage() -> impl IntoView {
             <span class="brand">"Kessai"</span>
             <ActionForm action attr:class="panel">
                 <h1>"Sign in"</h1>
-                {form_refusal(action.value().into())}
+                {form_refusal(action)}
                 <input type="hidden" name="next" value=next />
                 <Credentials is_new=false />
                 <button class="button primary" disabled=move || action.pending().get()>"Sign in"</button>
@@ -31,11 +31,8 @@ async fn sign_in(
     #[server(default)] next: String,
 ) -> Result<(), Refusal> {
     crate::request::anyone(async move |request| {
-        let user = match request.engine.sign_in(&email, password.into(), request.peer()?).await {
-            Err(kessai_engine::Error::Unauthenticated) => return Err(Refusal::WrongPassword),
-            outcome => outcome?,
-        };
-        request.start_session(&user).await?;
+        let user = request.engine.sign_in(&email, password.into(), request.peer()?).await;
+        request.start_session(&user.map_err(Refusal::of_password_check)?).await?;
         request.go_to(&next);
         Ok(())
     })

@@ -18,6 +18,11 @@ impl Actor {
         Self { kind, name, memberships, is_runtime: false, token: None }
     }
 
+    /// A name for the audit log, with no permissions.
+    pub(crate) fn person(email: String) -> Self {
+        Self::new(ActorKind::Person, email, Vec::new())
+    }
+
     /// Whoever runs the command line. They manage access and read the audit log; they never decide.
     pub fn operator() -> Self {
         Self::new(ActorKind::Operator, "command line".into(), Vec::new())
@@ -57,7 +62,8 @@ impl Actor {
 
     /// Whether a run's `requested_by` names this actor.
     pub fn is(&self, requested_by: Option<&str>) -> bool {
-        requested_by.is_some_and(|name| name.trim().to_lowercase() == self.name)
+        self.kind == ActorKind::Person
+            && requested_by.is_some_and(|name| name.trim().to_lowercase() == self.name)
     }
 
     /// The project that was asked for or else the actor's own, if the permission holds there.

@@ -94,6 +94,10 @@ impl Engine {
         }
     }
 
+    pub fn is_stopping(&self) -> bool {
+        self.wakeups.is_stopped()
+    }
+
     /// Answers every long poll now, so that a server can shut down.
     pub fn stop_waiting(&self) {
         self.wakeups.stop();

@@ -28,10 +28,11 @@ pub use clock::Clock;
 pub use crypto::new_secret;
 pub use engine::{Config, Engine};
 pub use error::{Conflict, Error, Result};
+pub use reviews::{DeskWatch, UNDO_WINDOW};
 pub use runs::{Follower, LiveFeed, RunList};
 pub use sessions::StoredSession;
-pub use tokens::{TokenHolder, TokenInfo};
-pub use users::{Member, Password};
+pub use tokens::TokenHolder;
+pub use users::{Link, Password};
 pub use workflows::{BuiltIn, BuiltInState, Position};
 
 /// Every installation starts with this project.

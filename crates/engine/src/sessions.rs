@@ -1,6 +1,6 @@
 //! Browser sign-ins. Only a hash of the cookie's secret is stored.
 
-use kessai_model::{ActorKind, Timestamp, UserId};
+use kessai_model::{SignIn, Timestamp, UserId};
 use serde_json::json;
 
 use crate::crypto::sha256;
@@ -19,10 +19,11 @@ impl Engine {
     pub async fn create_session(&self, secret: &str, session: &StoredSession) -> Result<()> {
         let mut tx = self.db.begin().await?;
         sql!(
-            "INSERT INTO sessions (hash, user_id, expires_at) VALUES ($1, $2, $3)",
+            "INSERT INTO sessions (hash, user_id, expires_at, created_at) VALUES ($1, $2, $3, $4)",
             sha256(secret),
             &session.user_id,
-            session.expires_at
+            session.expires_at,
+            tx.now
         )
         .execute(&mut tx)
         .await?;
@@ -49,8 +50,39 @@ impl Engine {
         .optional(&mut tx)
         .await?;
         if let Some((id, email)) = ended {
-            let person = Actor::new(ActorKind::Person, email, Vec::new());
+            let person = Actor::person(email);
             tx.audit(&person, None, "user.signed_out", id, json!({}));
+        }
+        tx.commit().await
+    }
+
+    /// The actor's own sessions, newest first. `current` is the secret of the one in use.
+    pub async fn sign_ins(&self, actor: &Actor, current: &str) -> Result<Vec<SignIn>> {
+        let list = sql!(
+            "SELECT hash, sessions.created_at FROM sessions JOIN users ON id = user_id
+             WHERE email = $1 AND expires_at > $2 ORDER BY sessions.created_at DESC",
+            actor.name(),
+            self.now()
+        );
+        let (rows, current): (Vec<(String, Timestamp)>, _) =
+            (list.all(&self.db).await?, sha256(current));
+        Ok(rows
+            .into_iter()
+            .map(|(id, created_at)| SignIn { is_current: id == current, id, created_at })
+            .collect())
+    }
+
+    /// Ends one of the actor's own sessions.
+    pub async fn end_sign_in(&self, actor: &Actor, id: &str) -> Result<()> {
+        crate::limits::check_name("id", id)?;
+        let mut tx = self.db.begin().await?;
+        let user = find_user(&mut tx, actor.name()).await?.ok_or(Error::Unauthenticated)?;
+        if sql!("DELETE FROM sessions WHERE hash = $1 AND user_id = $2", id, &user)
+            .execute(&mut tx)
+            .await?
+            > 0
+        {
+            tx.audit(actor, None, "user.sessions_revoked", user, json!({ "sessions": 1 }));
         }
         tx.commit().await
     }

@@ -26,8 +26,9 @@ impl Engine {
         }
     }
 
-    /// Expires overdue reviews and takes back lapsed leases.
+    /// Gives effect to staged decisions, expires overdue reviews and takes back lapsed leases.
     pub async fn sweep(&self) -> Result<()> {
+        while self.apply_staged_decisions().await? == BATCH {}
         while self.expire_overdue_reviews().await? == BATCH {}
         while self.take_back_lapsed_leases().await? == BATCH {}
         self.wakeups.nudge_queues();
@@ -36,7 +37,7 @@ impl Engine {
 
     async fn delete_expired_rows(&self) -> Result<()> {
         let mut tx = self.db.begin().await?;
-        for table in ["sessions", "setup_links", "sign_in_attempts", "workers"] {
+        for table in ["sessions", "links", "viewers", "sign_in_attempts", "workers"] {
             sql!(format!("DELETE FROM {table} WHERE expires_at <= $1"), tx.now)
                 .execute(&mut tx)
                 .await?;

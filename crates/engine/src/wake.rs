@@ -25,6 +25,11 @@ impl Topic {
         Self(format!("+{id}"))
     }
 
+    /// One of the project's reviews, or who is looking at them, has changed.
+    pub fn desk(project: &str) -> Self {
+        Self(format!("desk_{:.32}", digest_of(&project)))
+    }
+
     /// A run of a built-in workflow has become ready.
     pub fn built_in() -> Self {
         Self(format!("{}built_in", Self::QUEUE))
@@ -33,6 +38,11 @@ impl Topic {
     /// A run of this workflow has become ready.
     pub fn queue(project: &str, workflow: &str, version: &str) -> Self {
         Self(format!("{}{:.32}", Self::QUEUE, digest_of(&(project, workflow, version))))
+    }
+
+    /// One wake-up does for any number.
+    pub fn is_broadcast(&self) -> bool {
+        !self.is_queue()
     }
 
     fn is_queue(&self) -> bool {

@@ -15,6 +15,7 @@ mod progress;
 pub mod reveal;
 mod review;
 mod run;
+mod settings;
 mod time;
 mod transcript;
 mod word;
@@ -32,10 +33,11 @@ pub use lease::{
 pub use pause::{CallInput, StateFormat, StateText};
 pub use progress::{RunEvent, WorkflowInfo, Workflows};
 pub use review::{
-    Decider, Decision, DecisionRequest, Execution, ExecutionStatus, Review, ReviewPage,
-    ReviewQuery, ReviewStatus, ReviewSummary, ToolResult, Verdict,
+    Activity, Decider, Decision, DecisionRequest, Execution, ExecutionStatus, Review, ReviewOrder,
+    ReviewPage, ReviewQuery, ReviewStatus, ReviewSummary, ToolResult, Verdict,
 };
 pub use run::{NewRun, Run, RunPage, RunQuery, RunStatus, RunSummary};
+pub use settings::{LinkPurpose, Member, SignIn, TokenInfo};
 pub use time::Timestamp;
 pub use transcript::{Step, StepKind, Transcript};
 pub use word::UnknownWord;

@@ -183,6 +183,14 @@ pub struct ReviewQuery {
     pub status: Option<ReviewStatus>,
     /// Text to find in the tool, agent, workflow or arguments, in any letter case.
     pub q: Option<String>,
+    pub workflow: Option<String>,
+    pub tool: Option<String>,
+    /// Only those on which, or in whose run, a guardrail had tripped; or only the others.
+    pub flagged: Option<bool>,
+    /// Only those whose deadline is at most this many seconds away.
+    pub due_within: Option<u32>,
+    /// `age` by default.
+    pub sort: Option<ReviewOrder>,
     /// 50 by default, 200 at most.
     pub limit: Option<u32>,
     /// The `next_cursor` of the previous page.
@@ -192,7 +200,38 @@ pub struct ReviewQuery {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ReviewPage {
-    /// Oldest first.
     pub reviews: Vec<ReviewSummary>,
     pub next_cursor: Option<ReviewId>,
+}
+
+words! {
+    ReviewOrder {
+        /// Oldest first.
+        Age = "age",
+        /// Soonest first.
+        Deadline = "deadline",
+    }
+}
+
+/// What one person needs to know of a project's desk, beside its reviews.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Activity {
+    /// The reviews that others have open, and their addresses.
+    pub viewers: Vec<(ReviewId, String)>,
+    /// This person's decisions that can still be undone.
+    pub staged: Vec<(ReviewId, Verdict)>,
+}
+
+impl Activity {
+    pub fn staged_on(&self, review: &ReviewId) -> Option<Verdict> {
+        self.staged.iter().find(|(id, _)| id == review).map(|(_, verdict)| *verdict)
+    }
+
+    pub fn viewers_of(&self, review: &ReviewId) -> Vec<&str> {
+        self.viewers
+            .iter()
+            .filter(|(id, _)| id == review)
+            .map(|(_, email)| email.as_str())
+            .collect()
+    }
 }

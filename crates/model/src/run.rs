@@ -80,6 +80,8 @@ pub struct RunSummary {
     /// The first call of its latest pause.
     pub tool: Option<String>,
     pub summary: Option<String>,
+    /// What blocked it.
+    pub tripwire: Option<GuardrailResult>,
     pub created_at: Timestamp,
 }
 

@@ -52,6 +52,7 @@ pub fn router(engine: Engine, https: bool) -> Router {
     }
     router
         .route("/ui/runs/{id}/events", get(follow_run).with_state(engine.clone()))
+        .route("/ui/events", get(follow_desk).with_state(engine.clone()))
         .layer(sessions::layer(engine, https))
         .layer(CsrfLayer::new())
         .layer(RequestBodyLimitLayer::new(FORM_BYTES))
@@ -64,6 +65,13 @@ async fn follow_run(
     session: Session,
     Path(id): Path<RunId>,
 ) -> Result<Response, Problem> {
-    let secret = session.id().ok_or(Error::Unauthenticated)?.to_string();
-    Ok(events::respond(engine, Credential::Session(secret), id).await?)
+    Ok(events::respond(engine, credential(&session)?, id).await?)
+}
+
+async fn follow_desk(State(engine): State<Engine>, session: Session) -> Result<Response, Problem> {
+    Ok(events::respond_with_changes(engine, credential(&session)?).await?)
+}
+
+fn credential(session: &Session) -> Result<Credential, Error> {
+    Ok(Credential::Session(session.id().ok_or(Error::Unauthenticated)?.to_string()))
 }

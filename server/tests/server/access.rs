@@ -160,8 +160,10 @@ async fn every_page_and_server_function_checks_role_and_project() {
         .map(|page| (page.path().to_owned(), Method::GET));
     let functions =
         leptos::server_fn::axum::server_fn_paths().map(|(path, method)| (path.to_owned(), method));
-    let routes: Vec<_> =
-        pages.chain(functions).chain([("/ui/runs/{id}/events".into(), Method::GET)]).collect();
+    let routes: Vec<_> = pages
+        .chain(functions)
+        .chain(["/ui/runs/{id}/events", "/ui/events"].map(|path| (path.into(), Method::GET)))
+        .collect();
     assert!(routes.iter().any(|(path, _)| path == "/ui/decide"));
 
     for (template, method) in routes {
@@ -169,18 +171,48 @@ async fn every_page_and_server_function_checks_role_and_project() {
         let (id, run, digest) =
             (text(&review["id"]), text(&review["run_id"]), text(&review["digest"]));
         let (allowed, target): (&[&str], String) = match template.as_str() {
-            "/login"
-            | "/setup"
-            | "/ui/sign_in"
-            | "/ui/sign_out"
-            | "/ui/is_setup_link"
-            | "/ui/create_first_admin" => continue,
+            "/login" | "/setup" | "/ui/sign_in" | "/ui/sign_out" | "/ui/read_link"
+            | "/ui/follow_link" => continue,
             "/" | "/runs" => (&ROLES, format!("{template}?project=default")),
             "/reviews/{id}" => (&ROLES, format!("/reviews/{id}")),
             "/runs/{id}" => (&ROLES, format!("/runs/{run}")),
             "/ui/queue" | "/ui/runs" => (&ROLES, format!("{template}?filter[project]=default")),
             "/ui/review" => (&ROLES, format!("{template}?id={id}")),
             "/ui/run" => (&ROLES, format!("{template}?id={run}")),
+            "/settings" | "/ui/settings" | "/ui/create_token" => {
+                (&ROLES, format!("{template}?project=default"))
+            }
+            "/together" | "/ui/together" => (&ROLES, format!("{template}?ids={id}")),
+            "/ui/viewing" | "/ui/was_overtaken" => (&ROLES, format!("{template}?id={id}")),
+            "/ui/undo" => (DECIDERS, format!("{template}?id={id}")),
+            "/ui/check_edit" => (
+                DECIDERS,
+                format!("{template}?{}", json!({ "id": id, "digest": digest, "text": "{}" })),
+            ),
+            "/ui/invite" | "/ui/change_member" => (
+                &["admin"],
+                format!(
+                    "{template}?project=default&email=lead@default.example.com&role=lead&change=reset"
+                ),
+            ),
+            "/ui/revoke_token" => {
+                kessai.kessai("token create --agent spare");
+                let spare = kessai
+                    .kessai("token list")
+                    .lines()
+                    .last()
+                    .unwrap()
+                    .split('\t')
+                    .next()
+                    .unwrap()
+                    .to_owned();
+                (&["admin"], format!("{template}?id={spare}"))
+            }
+            // These are about oneself, or answer for each call: only a stranger is turned away.
+            "/ui/events" | "/ui/change_password" | "/ui/end_sign_in" | "/ui/decide_together" => (
+                &[],
+                format!("{template}?current=x&new=x&id=x&verdict=approve&digests[{id}]={digest}"),
+            ),
             "/ui/cancel" | "/ui/retry" => (DECIDERS, format!("{template}?id={run}")),
             "/ui/resolve" => (DECIDERS, format!("{template}?id={id}&took_effect=true&result=x")),
             "/ui/start_run" => {
@@ -210,15 +242,23 @@ async fn every_page_and_server_function_checks_role_and_project() {
                 response.status() == 401 || location.is_some_and(|to| to.starts_with("/login"));
             assert!(is_refused && !response.text().await.unwrap().contains(SECRET), "{template}");
         }
-        for visitor in visitors.iter().rev().filter(|visitor| visitor.role != "agent") {
-            check(
-                request().header(header::COOKIE, &visitor.cookie),
-                visitor,
-                allowed,
-                true,
-                &template,
-            )
-            .await;
+        let mut people: Vec<_> =
+            visitors.iter().filter(|visitor| visitor.role != "agent").collect();
+        // Those who may act go last, while there is still something to refuse the others.
+        people.sort_by_key(|visitor| visitor.is_member && allowed.contains(&visitor.role));
+        for visitor in people {
+            let request = request().header(header::COOKIE, &visitor.cookie);
+            if !allowed.is_empty() {
+                check(request, visitor, allowed, true, &template).await;
+            } else if template == "/ui/decide_together"
+                && !(visitor.is_member && DECIDERS.contains(&visitor.role))
+            {
+                let failures: Value = request.send().await.unwrap().json().await.unwrap();
+                assert_eq!(
+                    failures[0][1],
+                    if visitor.is_member { "Forbidden" } else { "NotFound" }
+                );
+            }
         }
     }
 }

@@ -44,7 +44,9 @@ impl Tx {
 
     /// Wakes a topic's waiters once this is committed.
     pub fn wake(&mut self, topic: Topic) {
-        self.topics.push(topic);
+        if !(topic.is_broadcast() && self.topics.contains(&topic)) {
+            self.topics.push(topic);
+        }
     }
 
     /// Returns when the changes are on disk. Call it before reporting success even if nothing

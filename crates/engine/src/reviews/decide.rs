@@ -21,6 +21,25 @@ impl Engine {
         id: &ReviewId,
         request: DecisionRequest,
     ) -> Result<Review> {
+        let decision = self.checked_decision(actor, id, request).await?;
+        let mut tx = self.db.begin().await?;
+        let outcome = match admit(&mut tx, actor, id, &decision).await? {
+            Admission::Open(review, status) => {
+                Ok(apply(&mut tx, actor, review, status, decision).await?)
+            }
+            Admission::Closed(outcome) => outcome,
+        };
+        tx.commit().await?;
+        outcome
+    }
+
+    /// Does the checks that are too slow for a turn to write.
+    pub(super) async fn checked_decision(
+        &self,
+        actor: &Actor,
+        id: &ReviewId,
+        request: DecisionRequest,
+    ) -> Result<Decision> {
         let DecisionRequest { verdict, digest, arguments, message } = request;
         let message = message.filter(|message| !message.trim().is_empty());
         check_size("message", message.as_ref().map_or(0, String::len), MESSAGE_BYTES)?;
@@ -31,59 +50,76 @@ impl Engine {
             Some(arguments) => self.check_edit(actor, id, &digest, arguments.0).await?,
             None => None,
         };
-
-        let mut tx = self.db.begin().await?;
-        let StoredReview { mut review, requested_by, .. } =
-            StoredReview::load(&mut tx, actor, Permission::Decide, id).await?;
-        if digest != review.digest {
-            return Err(Conflict::StaleDigest.into());
-        }
-        let decision = Decision {
+        Ok(Decision {
             verdict,
             by: actor.identity(),
-            at: tx.now,
+            at: self.now(),
             digest,
             arguments: edit,
             message,
-        };
-        if review.status != ReviewStatus::Pending {
-            tx.commit().await?;
-            return match &review.decision {
-                Some(earlier) if *earlier == (Decision { at: earlier.at, ..decision }) => {
-                    Ok(review)
-                }
-                _ => Err(Conflict::AlreadySettled(review.status).into()),
-            };
-        }
-        if tx.now >= review.deadline {
-            let (expiry, expired) = (expiry(tx.now, review.digest.clone()), ReviewStatus::Expired);
-            record(&mut tx, &Actor::deadline(), &Subject::from(&review), expired, &expiry).await?;
-            tx.commit().await?;
-            return Err(Conflict::AlreadySettled(expired).into());
-        }
-
-        if let Some(edit) = &decision.arguments {
-            refuse_twin(&mut tx, &review, edit).await?;
-        }
-        review.status = match verdict {
-            Verdict::Reject => ReviewStatus::Rejected,
-            Verdict::Approve if actor.is(requested_by.as_deref()) => {
-                return Err(Error::Forbidden("nobody approves a call that they requested".into()));
-            }
-            Verdict::Approve => match &review.problem {
-                Some(problem) if decision.arguments.is_none() => {
-                    let cause =
-                        format!("cannot be approved as they are: {problem}. Edit or reject");
-                    return Err(Error::invalid("arguments", cause));
-                }
-                _ => ReviewStatus::Approved,
-            },
-        };
-        record(&mut tx, actor, &Subject::from(&review), review.status, &decision).await?;
-        tx.commit().await?;
-        review.decision = Some(decision);
-        Ok(review)
+        })
     }
+}
+
+pub(super) enum Admission {
+    /// The decision can give the review this status.
+    Open(Review, ReviewStatus),
+    /// It is settled. The answer holds once the transaction is committed.
+    Closed(Result<Review>),
+}
+
+pub(super) async fn admit(
+    tx: &mut Tx,
+    actor: &Actor,
+    id: &ReviewId,
+    decision: &Decision,
+) -> Result<Admission> {
+    let StoredReview { review, requested_by, .. } =
+        StoredReview::load(&mut *tx, actor, Permission::Decide, id).await?;
+    if decision.digest != review.digest {
+        return Err(Conflict::StaleDigest.into());
+    }
+    if review.status != ReviewStatus::Pending {
+        return Ok(Admission::Closed(match &review.decision {
+            Some(earlier) if *earlier == (Decision { at: earlier.at, ..decision.clone() }) => {
+                Ok(review)
+            }
+            _ => Err(Conflict::AlreadySettled(review.status).into()),
+        }));
+    }
+    if tx.now >= review.deadline {
+        let (expiry, expired) = (expiry(tx.now, review.digest.clone()), ReviewStatus::Expired);
+        record(tx, &Actor::deadline(), &Subject::from(&review), expired, &expiry).await?;
+        return Ok(Admission::Closed(Err(Conflict::AlreadySettled(expired).into())));
+    }
+
+    if decision.verdict == Verdict::Reject {
+        return Ok(Admission::Open(review, ReviewStatus::Rejected));
+    }
+    if actor.is(requested_by.as_deref()) {
+        return Err(Error::Forbidden("nobody approves a call that they requested".into()));
+    }
+    match (&decision.arguments, &review.problem) {
+        (Some(edit), _) => refuse_twin(tx, &review, edit).await?,
+        (None, Some(problem)) => {
+            let cause = format!("cannot be approved as they are: {problem}. Edit or reject");
+            return Err(Error::invalid("arguments", cause));
+        }
+        (None, None) => {}
+    }
+    Ok(Admission::Open(review, ReviewStatus::Approved))
+}
+
+pub(super) async fn apply(
+    tx: &mut Tx,
+    actor: &Actor,
+    review: Review,
+    status: ReviewStatus,
+    decision: Decision,
+) -> Result<Review> {
+    let decision = Decision { at: tx.now, ..decision };
+    record(tx, actor, &Subject::from(&review), status, &decision).await?;
+    Ok(Review { status, decision: Some(decision), ..review })
 }
 
 /// Enough of a pending review to settle it.
@@ -132,6 +168,7 @@ pub(super) async fn record(
         "message": decision.message,
     });
     tx.audit(actor, Some(&review.project), format_args!("review.{status}"), &review.id, detail);
+    tx.wake(Topic::desk(&review.project));
     tx.wake(Topic::progress(&review.run_id));
     RunHead::resume_if_decided(tx, actor, &review.run_id).await
 }

@@ -11,7 +11,7 @@ use crate::{Actor, Engine, Error, Result};
 
 impl Engine {
     /// Returns the arguments, or `None` if they are the model's after all.
-    pub(super) async fn check_edit(
+    pub async fn check_edit(
         &self,
         actor: &Actor,
         id: &ReviewId,

@@ -6,6 +6,7 @@ use serde_json::json;
 use crate::crypto::sha256;
 use crate::db::{Doc, Tx, sql};
 use crate::runs::RunHead;
+use crate::wake::Topic;
 use crate::{Actor, Error, Result};
 
 pub fn entry(status: ExecutionStatus) -> Execution {
@@ -70,6 +71,7 @@ pub async fn write(
     )
     .execute(&mut *tx)
     .await?;
+    tx.wake(Topic::desk(project));
     let result = execution.output.as_ref().or(execution.error.as_ref());
     let detail = match (claim, result) {
         (Some(claim), _) => {

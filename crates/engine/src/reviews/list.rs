@@ -1,11 +1,13 @@
+use std::time::Duration;
+
 use kessai_model::{
-    CallKind, Permission, ReviewId, ReviewPage, ReviewQuery, ReviewStatus, ReviewSummary, RunId,
-    Timestamp,
+    CallKind, Permission, Review, ReviewId, ReviewOrder, ReviewPage, ReviewQuery, ReviewStatus,
+    ReviewSummary, RunId, Timestamp,
 };
 
 use super::summary::searchable;
 use crate::db::sql;
-use crate::limits::{NAME_BYTES, check_size, page_size};
+use crate::limits::{NAME_BYTES, check_size, optional_name, page_size};
 use crate::{Actor, Engine, Result};
 
 #[derive(sqlx::FromRow)]
@@ -27,13 +29,20 @@ struct SummaryRow {
 }
 
 impl Engine {
-    /// Oldest first.
     pub async fn reviews(&self, actor: &Actor, query: &ReviewQuery) -> Result<ReviewPage> {
         let project = actor.project(query.project.as_deref(), Permission::Read)?;
         let limit = page_size(query.limit)?;
         let text = query.q.as_deref().map(str::trim).filter(|text| !text.is_empty());
         check_size("q", text.map_or(0, str::len), NAME_BYTES)?;
 
+        let (after, order) = match query.sort {
+            Some(ReviewOrder::Deadline) => (
+                "AND (deadline, id) > (SELECT deadline, id FROM reviews WHERE id = ?)",
+                "ORDER BY deadline, id LIMIT ?",
+            ),
+            Some(ReviewOrder::Age) | None => ("AND id > ?", "ORDER BY id LIMIT ?"),
+        };
+        let due = query.due_within.map(|seconds| self.now() + Duration::from_secs(seconds.into()));
         let mut rows: Vec<SummaryRow> = sql!(
             "SELECT id, run_id, workflow, status, agent, tool, kind, call_id, digest, summary,
                  flagged, created_at, deadline,
@@ -42,9 +51,13 @@ impl Engine {
             project
         )
         .and("AND status = ?", query.status)
-        .and("AND id > ?", query.cursor.as_ref())
+        .and("AND workflow = ?", optional_name("workflow", query.workflow.clone())?)
+        .and("AND tool = ?", optional_name("tool", query.tool.clone())?)
+        .and("AND flagged = ?", query.flagged)
+        .and("AND deadline <= ?", due)
+        .and(after, query.cursor.as_ref())
         .and("AND search LIKE ? ESCAPE '!'", text.map(containing))
-        .and("ORDER BY id LIMIT ?", Some(limit + 1))
+        .and(order, Some(limit + 1))
         .all(&self.db)
         .await?;
 
@@ -67,6 +80,15 @@ impl Engine {
             deadline: row.deadline,
         });
         Ok(ReviewPage { reviews: reviews.collect(), next_cursor })
+    }
+
+    /// Whether a guardrail had tripped when the call arrived, on it or earlier in its run.
+    pub async fn is_flagged(&self, actor: &Actor, review: &Review) -> Result<bool> {
+        actor.check(Permission::Read, &review.project, "review")?;
+        Ok(sql!("SELECT flagged FROM reviews WHERE id = $1", &review.id)
+            .one::<(bool,)>(&self.db)
+            .await?
+            .0)
     }
 
     /// How many reviews are pending, counted no further than `most`.

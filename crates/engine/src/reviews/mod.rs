@@ -1,5 +1,6 @@
 //! Reviews: one for each interrupted call, with its decision and the journal of its execution.
 
+mod activity;
 mod baseline;
 mod decide;
 mod edit;
@@ -9,10 +10,13 @@ pub(crate) mod journal;
 mod list;
 mod open;
 mod resolve;
+mod stage;
 mod summary;
 
+pub use activity::DeskWatch;
 pub(crate) use get::{StoredReview, reviews_of};
 pub(crate) use open::{NewReview, open_reviews};
+pub use stage::UNDO_WINDOW;
 
 use kessai_model::{GuardrailResult, Json};
 

@@ -11,6 +11,7 @@ use super::summary::{Synopsis, searchable};
 use crate::crypto::next_id;
 use crate::db::{Doc, Tx, insert_rows};
 use crate::runs::RunHead;
+use crate::wake::Topic;
 use crate::{Actor, Result};
 
 /// A call, with everything about it that can be worked out before its turn to be written.
@@ -109,5 +110,6 @@ pub async fn open_reviews(
     let into = "reviews (id, run_id, project, workflow, pause, position, status, agent, tool, kind, \
                 call_id, digest, summary, flagged, created_at, deadline, arguments, search, detail)";
     insert_rows(tx.connection(), into, rows).await?;
+    tx.wake(Topic::desk(&run.project));
     Ok(reviews)
 }

@@ -118,7 +118,9 @@ impl RunHead {
         match next {
             RunStatus::Running => {}
             RunStatus::Ready => tx.wake(Topic(self.queue.clone())),
-            _ => tx.wake(Topic::run(&self.id)),
+            _ => [Topic::run(&self.id), Topic::desk(&self.project)]
+                .into_iter()
+                .for_each(|topic| tx.wake(topic)),
         }
         Ok(())
     }

@@ -1,6 +1,8 @@
-use kessai_model::{Permission, RunId, RunPage, RunQuery, RunStatus, RunSummary, Timestamp};
+use kessai_model::{
+    GuardrailResult, Permission, RunId, RunPage, RunQuery, RunStatus, RunSummary, Timestamp,
+};
 
-use crate::db::sql;
+use crate::db::{Doc, sql};
 use crate::limits::{optional_name, page_size, refuse_unused};
 use crate::{Actor, Engine, Result};
 
@@ -20,6 +22,7 @@ struct SummaryRow {
     summary: Option<String>,
     created_at: Timestamp,
     ended_seq: Option<i64>,
+    evidence: Option<Doc<Vec<GuardrailResult>>>,
 }
 
 impl Engine {
@@ -29,7 +32,7 @@ impl Engine {
         let limit = page_size(query.limit)?;
         let select = sql!(
             "SELECT runs.id, runs.workflow, runs.status, requested_by, tool, summary,
-                 runs.created_at, ended_seq
+                 runs.created_at, ended_seq, CASE WHEN runs.status = 'blocked' THEN guardrails END AS evidence
              FROM runs LEFT JOIN reviews ON run_id = runs.id AND pause = pauses AND position = 0
              WHERE runs.project = $1",
             project
@@ -59,6 +62,9 @@ impl Engine {
             requested_by: row.requested_by,
             tool: row.tool,
             summary: row.summary,
+            tripwire: row
+                .evidence
+                .and_then(|results| results.0.into_iter().rfind(|result| result.tripped)),
             created_at: row.created_at,
         });
         Ok(RunList { runs: runs.collect(), next_cursor })

@@ -22,7 +22,12 @@ impl Engine {
         project: &str,
         holder: TokenHolder<'_>,
     ) -> Result<String> {
-        actor.check(Permission::Manage, project, "project")?;
+        let is_own = matches!(holder, TokenHolder::User(email) if actor.is(Some(email)));
+        actor.check(
+            if is_own { Permission::Read } else { Permission::Manage },
+            project,
+            "project",
+        )?;
         let mut tx = self.db.begin().await?;
         let (agent, user, detail) = match holder {
             TokenHolder::Agent(name) => {
@@ -33,7 +38,7 @@ impl Engine {
             TokenHolder::User(email) => {
                 let email = normal_email(email)?;
                 // Otherwise an admin could decide under a colleague's name.
-                if !actor.is(Some(&email)) {
+                if !is_own {
                     actor.check_operator()?;
                 }
                 let member: Option<(UserId,)> = sql!(

@@ -7,5 +7,4 @@ mod revoke;
 
 pub(crate) use authenticate::check_not_revoked;
 pub use create::TokenHolder;
-pub use list::TokenInfo;
 pub(crate) use revoke::revoke_tokens_of;

@@ -8,10 +8,18 @@ impl Engine {
     /// The token is refused from the next request on.
     pub async fn revoke_token(&self, actor: &Actor, id: &TokenId) -> Result<()> {
         let mut tx = self.db.begin().await?;
-        let find = sql!("SELECT project FROM tokens WHERE id = $1 AND revoked_at IS NULL", id);
-        let (project,): (String,) =
+        let find = sql!(
+            "SELECT project, email FROM tokens LEFT JOIN users ON users.id = user_id
+             WHERE tokens.id = $1 AND revoked_at IS NULL",
+            id
+        );
+        let (project, owner): (String, Option<String>) =
             find.optional(&mut tx).await?.ok_or(Error::NotFound("token"))?;
-        actor.check(Permission::Manage, &project, "token")?;
+        actor.check(
+            if actor.is(owner.as_deref()) { Permission::Read } else { Permission::Manage },
+            &project,
+            "token",
+        )?;
         revoke(&mut tx, actor, id, &project).await?;
         tx.commit().await
     }

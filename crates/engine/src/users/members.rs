@@ -1,4 +1,4 @@
-use kessai_model::{Permission, Role, UserId};
+use kessai_model::{Member, Permission, Role, UserId};
 use serde_json::json;
 
 use super::{ensure_project, find_user, normal_email};
@@ -6,25 +6,22 @@ use crate::db::{Tx, sql};
 use crate::tokens::revoke_tokens_of;
 use crate::{Actor, Engine, Error, Result};
 
-#[derive(Debug, PartialEq, Eq, sqlx::FromRow)]
-pub struct Member {
-    pub email: String,
-    pub role: Role,
-}
-
 impl Engine {
     pub async fn members(&self, actor: &Actor, project: &str) -> Result<Vec<Member>> {
         actor.check(Permission::Manage, project, "project")?;
-        sql!(
-            "SELECT email, role FROM users JOIN memberships ON user_id = id
-             WHERE project = $1 ORDER BY email",
+        let list = sql!(
+            "SELECT email, role FROM users JOIN memberships ON user_id = id WHERE project = $1 ORDER BY email",
             project
-        )
-        .all(&self.db)
-        .await
+        );
+        Ok(list
+            .all(&self.db)
+            .await?
+            .into_iter()
+            .map(|(email, role)| Member { email, role })
+            .collect())
     }
 
-    /// Gives an existing person a role in a project, in place of any that they had there.
+    /// Changes a member's role. Only the command line can bring in someone who was not invited.
     pub async fn set_role(
         &self,
         actor: &Actor,
@@ -36,7 +33,8 @@ impl Engine {
         check_role(role)?;
         let email = normal_email(email)?;
         let mut tx = self.db.begin().await?;
-        let id = find_user(&mut tx, &email).await?.ok_or(Error::NotFound("user"))?;
+        let id = find_user(&mut tx, &email).await?.ok_or(Error::NotFound("member"))?;
+        check_change(&mut tx, actor, &id, project, Some(role)).await?;
         ensure_project(&mut tx, actor, project).await?;
         grant_role(&mut tx, actor, &id, &email, project, role).await?;
         tx.commit().await
@@ -48,6 +46,7 @@ impl Engine {
         let email = normal_email(email)?;
         let mut tx = self.db.begin().await?;
         let id = find_user(&mut tx, &email).await?.ok_or(Error::NotFound("member"))?;
+        check_change(&mut tx, actor, &id, project, None).await?;
         let delete =
             sql!("DELETE FROM memberships WHERE user_id = $1 AND project = $2", &id, project);
         if delete.execute(&mut tx).await? == 0 {
@@ -57,6 +56,30 @@ impl Engine {
         revoke_tokens_of(&mut tx, actor, &id, project).await?;
         tx.commit().await
     }
+}
+
+/// An admin changes members only, and leaves the project with an admin.
+async fn check_change(
+    tx: &mut Tx,
+    actor: &Actor,
+    id: &UserId,
+    project: &str,
+    to: Option<Role>,
+) -> Result<()> {
+    if actor.check_operator().is_ok() {
+        return Ok(());
+    }
+    let members: Vec<(UserId, Role)> =
+        sql!("SELECT user_id, role FROM memberships WHERE project = $1", project).all(tx).await?;
+    if !members.iter().any(|(member, _)| member == id) {
+        return Err(Error::NotFound("member"));
+    }
+    if to != Some(Role::Admin)
+        && !members.iter().any(|(member, role)| member != id && *role == Role::Admin)
+    {
+        return Err(Error::invalid("role", "a project keeps at least one admin"));
+    }
+    Ok(())
 }
 
 pub(super) fn check_role(role: Role) -> Result<()> {
@@ -85,7 +108,7 @@ pub(super) async fn grant_role(
     .await?;
     if role == Role::Admin {
         // A link that makes the first admin must not outlast the need for it.
-        sql!("DELETE FROM setup_links").execute(&mut *tx).await?;
+        sql!("DELETE FROM links WHERE purpose = 'setup'").execute(&mut *tx).await?;
     }
     tx.audit(actor, Some(project), "role.set", id, json!({ "email": email, "role": role }));
     Ok(())

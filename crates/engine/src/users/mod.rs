@@ -1,14 +1,14 @@
 //! People, their passwords, and their roles in projects.
 
 mod add;
+mod links;
 mod members;
 mod password;
-mod setup;
 mod sign_in;
 mod throttle;
 
 use kessai_model::{ActorKind, Membership, Role, UserId};
-pub use members::Member;
+pub use links::Link;
 pub use password::Password;
 
 use crate::db::{Tx, sql};
@@ -18,13 +18,19 @@ use crate::{Actor, Engine, Error, Result};
 impl Engine {
     /// The person behind a session, with the roles that they hold now.
     pub async fn actor_for_user(&self, id: &UserId) -> Result<Actor> {
-        let rows: Vec<(String, String, Role)> = sql!(
+        self.actor_where("id", id.as_str()).await
+    }
+
+    pub(crate) async fn actor_for_email(&self, email: &str) -> Result<Actor> {
+        self.actor_where("email", email).await
+    }
+
+    async fn actor_where(&self, column: &'static str, value: &str) -> Result<Actor> {
+        let query = format!(
             "SELECT email, project, role FROM users JOIN memberships ON user_id = id
-             WHERE id = $1 ORDER BY project",
-            id
-        )
-        .all(&self.db)
-        .await?;
+             WHERE {column} = $1 ORDER BY project"
+        );
+        let rows: Vec<(String, String, Role)> = sql!(query, value).all(&self.db).await?;
         let email = rows.first().ok_or(Error::Unauthenticated)?.0.clone();
         let memberships = rows.into_iter().map(|(_, project, role)| Membership { project, role });
         Ok(Actor::new(ActorKind::Person, email, memberships.collect()))

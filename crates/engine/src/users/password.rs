@@ -1,14 +1,16 @@
 use std::fmt;
+use std::net::IpAddr;
 use std::sync::LazyLock;
 
 use argon2::Argon2;
 use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
+use kessai_model::UserId;
 use serde_json::json;
 use tokio::sync::Semaphore;
 
 use super::{find_user, normal_email};
-use crate::db::sql;
+use crate::db::{Tx, sql};
 use crate::sessions::end_sessions;
 use crate::{Actor, Engine, Error, Result};
 
@@ -74,11 +76,37 @@ impl Engine {
         let (email, hash) = (normal_email(email)?, password.hash().await?);
         let mut tx = self.db.begin().await?;
         let id = find_user(&mut tx, &email).await?.ok_or(Error::NotFound("user"))?;
-        sql!("UPDATE users SET password_hash = $2 WHERE id = $1", &id, hash)
-            .execute(&mut tx)
-            .await?;
-        tx.audit(actor, None, "user.password_set", &id, json!({ "email": email }));
-        end_sessions(&mut tx, actor, &id).await?;
+        replace_password(&mut tx, actor, &id, hash).await?;
         tx.commit().await
     }
+
+    /// For the person themselves, who must know the current one. Guesses are throttled.
+    pub async fn change_password(
+        &self,
+        actor: &Actor,
+        current: Password,
+        new: Password,
+        from: IpAddr,
+    ) -> Result<UserId> {
+        let id = self.sign_in(actor.name(), current, from).await?;
+        let hash = new.hash().await?;
+        let mut tx = self.db.begin().await?;
+        replace_password(&mut tx, actor, &id, hash).await?;
+        tx.commit().await?;
+        Ok(id)
+    }
+}
+
+pub(super) async fn replace_password(
+    tx: &mut Tx,
+    actor: &Actor,
+    id: &UserId,
+    hash: String,
+) -> Result<()> {
+    sql!("UPDATE users SET password_hash = $2 WHERE id = $1", id, hash).execute(&mut *tx).await?;
+    sql!("DELETE FROM links WHERE purpose = 'reset' AND email = (SELECT email FROM users WHERE id = $1)", id)
+        .execute(&mut *tx)
+        .await?;
+    tx.audit(actor, None, "user.password_set", id, json!({}));
+    end_sessions(tx, actor, id).await.map(drop)
 }

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::desk::*;
 
+const HERE: IpAddr = IpAddr::V4(std::net::Ipv4Addr::LOCALHOST);
 const EMAIL: &str = "reviewer@example.com";
 
 async fn sign_in(desk: &Desk, email: &str, password: &str, from: u8) -> Result<UserId> {
@@ -45,14 +46,14 @@ on_both_databases! {
     async fn a_setup_link_works_once_and_only_while_there_is_no_admin(desk) {
         let engine = &desk.engine;
         let (link, other) = (engine.new_setup_link().await.unwrap().unwrap(), engine.new_setup_link().await.unwrap().unwrap());
-        let create = async |link, email| engine.create_first_admin(link, email, PASSWORD.to_owned().into()).await;
+        let create = async |link, email| engine.follow_link(link, email, PASSWORD.to_owned().into(), HERE).await;
         assert!(matches!(create("guess", "a@example.com").await, Err(Error::NotFound(_))));
 
         let (first, second) = tokio::join!(create(&link, "a@example.com"), create(&other, "b@example.com"));
         assert_ne!(first.is_ok(), second.is_ok());
         let admin = engine.actor_for_user(&first.or(second).unwrap()).await.unwrap();
         assert_eq!(admin.memberships()[0].role, Role::Admin);
-        assert!(engine.check_setup_link(&link).await.is_err());
+        assert!(engine.link(&link).await.is_err());
         assert_eq!(engine.new_setup_link().await.unwrap(), None);
     }
 
@@ -110,6 +111,61 @@ on_both_databases! {
         assert!(matches!(engine.create_token(admin, "other", TokenHolder::Agent("app")).await, Err(Error::NotFound(_))));
         assert!(matches!(engine.create_token(admin, "default", TokenHolder::User(EMAIL)).await, Err(Error::Forbidden(_))));
         assert!(matches!(engine.members(&desk.reviewer, "default").await, Err(Error::Forbidden(_))));
+    }
+
+    async fn an_invitation_makes_an_account_or_asks_for_the_existing_ones_password(desk) {
+        let (engine, admin) = (&desk.engine, &person(&desk.engine, "admin@example.com", "other", Role::Admin).await);
+        let follow = async |link: &str, password: &str| engine.follow_link(link, "", password.to_owned().into(), HERE).await;
+        for email in ["new@example.com", EMAIL] {
+            let link = engine.invite(admin, email, "other", Role::Lead).await.unwrap();
+            if email == EMAIL {
+                assert!(matches!(follow(&link, "the admin's own choice").await, Err(Error::Unauthenticated)));
+            }
+            let joined = engine.actor_for_user(&follow(&link, PASSWORD).await.unwrap()).await.unwrap();
+            assert_eq!((joined.name(), joined.memberships().last().unwrap().role), (email, Role::Lead));
+            assert!(follow(&link, PASSWORD).await.is_err());
+        }
+        let unused = engine.invite(admin, "late@example.com", "other", Role::Admin).await.unwrap();
+        engine.remove_member(&Actor::operator(), "admin@example.com", "other").await.unwrap();
+        assert!(matches!(follow(&unused, PASSWORD).await, Err(Error::NotFound(_))));
+    }
+
+    async fn only_an_admin_of_all_of_a_persons_projects_can_reset_their_password(desk) {
+        let (engine, admin) = (&desk.engine, &person(&desk.engine, "admin@example.com", "default", Role::Admin).await);
+        let link = engine.new_reset_link(admin, EMAIL, "default").await.unwrap();
+        engine.follow_link(&link, "", "a brand new password".to_owned().into(), HERE).await.unwrap();
+        sign_in(desk, EMAIL, "a brand new password", 1).await.unwrap();
+
+        let earlier = engine.new_reset_link(admin, EMAIL, "default").await.unwrap();
+        engine.set_role(&Actor::operator(), EMAIL, "other", Role::Lead).await.unwrap();
+        assert!(matches!(engine.new_reset_link(admin, EMAIL, "default").await, Err(Error::Forbidden(_))));
+        assert!(engine.link(&earlier).await.is_err());
+    }
+
+    async fn an_admin_changes_only_members_and_never_the_last_admin(desk) {
+        let (engine, admin) = (&desk.engine, &person(&desk.engine, "admin@example.com", "other", Role::Admin).await);
+        assert!(matches!(engine.set_role(admin, EMAIL, "other", Role::Lead).await, Err(Error::NotFound(_))));
+        invalid(engine.set_role(admin, admin.name(), "other", Role::Lead).await);
+        invalid(engine.remove_member(admin, admin.name(), "other").await);
+    }
+
+    async fn a_person_manages_their_own_tokens_sign_ins_and_password(desk) {
+        let (engine, me) = (&desk.engine, &desk.reviewer);
+        engine.create_token(me, "default", TokenHolder::User(EMAIL)).await.unwrap();
+        let [own] = engine.tokens(me, "default").await.unwrap().try_into().unwrap();
+        engine.revoke_token(me, &own.id).await.unwrap();
+        let agents = engine.tokens(&Actor::operator(), "default").await.unwrap().remove(0);
+        assert!(matches!(engine.revoke_token(me, &agents.id).await, Err(Error::Forbidden(_))));
+
+        let change = async |current: &str| engine.change_password(me, current.to_owned().into(), PASSWORD.repeat(2).into(), HERE).await;
+        assert!(change("wrong").await.is_err());
+        let session = StoredSession { user_id: change(PASSWORD).await.unwrap(), expires_at: engine.now() + DAY };
+        engine.create_session("mine", &session).await.unwrap();
+        let [listed] = engine.sign_ins(me, "mine").await.unwrap().try_into().unwrap();
+        engine.end_sign_in(&person(engine, "other@example.com", "default", Role::Admin).await, &listed.id).await.unwrap();
+        assert!(listed.is_current && engine.load_session("mine").await.unwrap().is_some());
+        engine.end_sign_in(me, &listed.id).await.unwrap();
+        assert_eq!(engine.load_session("mine").await.unwrap(), None);
     }
 
     async fn projects_share_neither_runs_nor_idempotency_keys(desk) {

@@ -27,6 +27,24 @@ on_both_databases! {
         assert_eq!(desk.engine.count_pending(&desk.reviewer, "default", 3).await.unwrap(), 3);
     }
 
+    async fn reviews_are_filtered_and_paged_by_deadline(desk) {
+        let late = desk.park(json!({ "workflow": "sales" })).await.reviews.remove(0);
+        desk.config.deadline = TTL;
+        desk.engine = desk.another_server().await;
+        let soon = desk.park_state("typescript/guardrails_reject_content").await.reviews.remove(0);
+        let first = reviews(desk, json!({ "sort": "deadline", "limit": 1 })).await;
+        for (query, expected) in [
+            (json!({ "sort": "deadline", "limit": 1 }), &soon),
+            (json!({ "sort": "deadline", "cursor": first.next_cursor }), &late),
+            (json!({ "workflow": "sales" }), &late),
+            (json!({ "tool": "issue_refund" }), &soon),
+            (json!({ "flagged": true }), &soon),
+            (json!({ "due_within": 3600 }), &soon),
+        ] {
+            assert!(reviews(desk, query.clone()).await.reviews.iter().map(|of| &of.id).eq([&expected.id]), "{query}");
+        }
+    }
+
     async fn search_finds_text_as_a_person_reads_it(desk) {
         let escaped = r#"{"subject":"\u8fd4\u91d1 50% ÉTÉ ΟΔΟΣΑ"}"#;
         desk.park(json!({ "calls": [{ "tool": "send_email", "arguments": escaped }] })).await;

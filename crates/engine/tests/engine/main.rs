@@ -15,3 +15,4 @@ mod leasing;
 mod listing;
 mod parking;
 mod storage;
+mod undoing;

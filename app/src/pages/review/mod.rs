@@ -1,7 +1,7 @@
-use kessai_model::json::Node;
-use kessai_model::reveal::has_hidden;
+mod controls;
+
 use kessai_model::{
-    CallKind, GuardrailResult, Permission, Review, ReviewId, ReviewStatus, RunStatus, Transcript,
+    GuardrailResult, Permission, Review, ReviewId, ReviewStatus, RunStatus, Transcript, Verdict,
 };
 use leptos::prelude::*;
 use leptos::server_fn::codec::GetUrl;
@@ -9,11 +9,12 @@ use leptos_meta::Title;
 use leptos_router::hooks::{use_params_map, use_query_map};
 use serde::{Deserialize, Serialize};
 
+use self::controls::Controls;
 use crate::baseline::{BaselineKind, Baselines};
 use crate::components::{
-    Decide, DecisionBar, Frame, Guardrails, JsonValue, Outcome, QueueData, QueueList, Section,
-    Steps, Tone, agent_text, arguments_card, folded_text, form_refusal, loaded, pill, reloading,
-    review_status, run_status, span,
+    Frame, Guardrails, JsonValue, Outcome, QueueData, QueueList, Section, Steps, Tone, agent_text,
+    arguments_card, decision_bar, folded_text, form_refusal, hides_characters, loaded, moment,
+    pill, review_status, run_status, span,
 };
 use crate::error::Refusal;
 use crate::links::{self, Filter};
@@ -50,16 +51,17 @@ pub fn ReviewDesk() -> impl IntoView {
         |(id, filter, compare)| load_review(id, filter, compare),
     );
 
-    let decide = reloading::<Decide>(move || data.refetch());
-    Effect::watch(move || id.track(), move |_, _, _| decide.value().set(None), false);
+    let controls = Controls::new(id, data);
     view! {
         <Title text="Review" />
-        {loaded(data, move |desk| page(desk, decide))}
+        {loaded(data, move |desk| page(desk, controls))}
     }
 }
 
-fn page(desk: Desk, decide: ServerAction<Decide>) -> AnyView {
-    let (heading, footer) = (heading(&desk), footer(&desk, decide));
+fn page(desk: Desk, controls: Controls) -> AnyView {
+    let (heading, footer, why) =
+        (heading(&desk, controls), footer(&desk, controls), why_asked(&desk.review));
+    let editor = (desk.review.status == ReviewStatus::Pending).then(|| controls.editor.card());
     let Desk { queue, review, baselines, run, .. } = desk;
     let (viewer, open) = (queue.viewer.clone(), Some(review.id.clone()));
     let outcome = (review.status != ReviewStatus::Pending).then(|| {
@@ -85,20 +87,21 @@ fn page(desk: Desk, decide: ServerAction<Decide>) -> AnyView {
             <div class="desk open">
                 <QueueList data=queue open />
                 <main class="review">
-                    <div class="sheet">
+                    <div class="sheet" tabindex="0">
                         {heading}
                         <div class="columns">
                             <div class="stack">
                                 {outcome}
+                                {editor}
                                 {arguments}
                                 <Guardrails heading="Guardrails on this call" results=review.guardrails baseline />
                                 {before}
                                 <Guardrails heading="Guardrails in this run" results=run.guardrails />
                             </div>
-                            <div class="stack">{other_calls(run.other_calls)}{history}</div>
+                            <div class="stack">{why}{other_calls(run.other_calls)}{history}</div>
                         </div>
                     </div>
-                    <footer>{form_refusal(decide.value().into())}{footer}</footer>
+                    <footer>{form_refusal(controls.decide)}{form_refusal(controls.undo)}{footer}</footer>
                 </main>
             </div>
         </Frame>
@@ -106,7 +109,7 @@ fn page(desk: Desk, decide: ServerAction<Decide>) -> AnyView {
     .into_any()
 }
 
-fn heading(Desk { queue, review, run, .. }: &Desk) -> AnyView {
+fn heading(Desk { queue, review, run, .. }: &Desk, controls: Controls) -> AnyView {
     let results = review.guardrails.iter().chain(&run.guardrails);
     let tripped = match results.filter(|result| result.tripped).count() {
         0 => None,
@@ -115,11 +118,12 @@ fn heading(Desk { queue, review, run, .. }: &Desk) -> AnyView {
     };
     let standing = match review.status {
         ReviewStatus::Pending => {
-            format!("Rejected automatically in {}", span(review.deadline.since(queue.viewer.now)))
-                .into_any()
+            let left = span(review.deadline.since(queue.viewer.now));
+            view! { {moment(review.deadline, format!("Rejected automatically in {left}"))}{controls.pick_box(&review.id)} }.into_any()
         }
         status => review_status(status),
     };
+    let viewers = queue.activity.viewers_of(&review.id);
     let facts = [
         ("", review.agent.as_deref()),
         ("MCP server ", review.mcp_server.as_deref()),
@@ -135,6 +139,7 @@ fn heading(Desk { queue, review, run, .. }: &Desk) -> AnyView {
                 <h1 class="tool">{agent_text(&review.tool)}</h1>
                 {tripped.map(|label| pill(Tone::Warning, label))}
                 {hides_characters(review).then(|| pill(Tone::Warning, "hidden character"))}
+                {(!viewers.is_empty()).then(|| pill(Tone::Busy, format!("also viewing: {}", viewers.join(", "))))}
                 <span class="aside">{standing}</span>
             </div>
             {review.description.as_deref().map(|text| view! { <div class="description">{folded_text(text)}</div> })}
@@ -144,17 +149,16 @@ fn heading(Desk { queue, review, run, .. }: &Desk) -> AnyView {
     .into_any()
 }
 
-fn hides_characters(review: &Review) -> bool {
-    let in_node = |node: &Node| match node {
-        Node::String(text) => has_hidden(text),
-        Node::Object(fields) => fields.iter().any(|(key, _)| has_hidden(key)),
-        _ => false,
-    };
-    has_hidden(&review.tool)
-        || match Node::parse(&review.arguments) {
-            Ok(root) => root.walk().any(in_node),
-            Err(_) => has_hidden(&review.arguments),
-        }
+fn why_asked(review: &Review) -> AnyView {
+    let tripped = review.guardrails.iter().filter(|result| result.tripped).map(|result| {
+        let name = agent_text(result.name.as_deref().unwrap_or("An unnamed guardrail"));
+        view! { <p class="row"><strong>{name}</strong>" tripped on it."</p> }
+    });
+    let tripped = tripped.collect_view();
+    let gated = tripped.is_empty().then(|| {
+        view! { <p class="row">"Its workflow asks for approval before "<strong>{agent_text(&review.tool)}</strong>" runs."</p> }
+    });
+    view! { <section class="card"><header><h2>"Why a person is asked"</h2></header>{tripped}{gated}</section> }.into_any()
 }
 
 fn other_calls(calls: Vec<(ReviewId, String, ReviewStatus)>) -> Option<AnyView> {
@@ -192,10 +196,7 @@ fn history(review: &Review, run: &RunContext) -> AnyView {
     .into_any()
 }
 
-fn footer(
-    Desk { queue, review, is_own_request, .. }: &Desk,
-    action: ServerAction<Decide>,
-) -> AnyView {
+fn footer(Desk { queue, review, is_own_request, .. }: &Desk, controls: Controls) -> AnyView {
     let note = |words: &'static str| view! { <p class="notice">{words}</p> };
     if review.status != ReviewStatus::Pending {
         let next = queue.page.reviews.iter().find(|other| other.status == ReviewStatus::Pending);
@@ -208,16 +209,23 @@ fn footer(
     if !queue.viewer.may(Permission::Decide) {
         return note("Your role lets you read calls, but not decide them.").into_any();
     }
-    let prompt = match review.kind {
-        CallKind::HeldInput | CallKind::HeldOutput => {
-            "Note for the record (rejecting ends the run)"
+    if let Some(verdict) = queue.activity.staged_on(&review.id) {
+        let (id, verb) = (
+            review.id.to_string(),
+            if verdict == Verdict::Approve { "approved" } else { "rejected" },
+        );
+        return view! {
+            <ActionForm action=controls.undo attr:class="decision-bar staged">
+                <input type="hidden" name="id" value=id />
+                <p>{format!("You {verb} this. It takes effect in a few seconds.")}</p>
+                <button class="button" data-key="u">"Take it back"</button>
+            </ActionForm>
         }
-        _ => "Message (sent to the agent if you reject)",
-    };
-    let may_approve = review.problem.is_none() && !is_own_request;
+        .into_any();
+    }
     view! {
         {is_own_request.then(|| note("You requested this call, so someone else must approve it."))}
-        <DecisionBar action id=review.id.clone() digest=review.digest.clone() may_approve prompt />
+        {decision_bar(review, *is_own_request, controls.decide, controls.editor)}
     }
     .into_any()
 }
