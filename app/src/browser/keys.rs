@@ -58,7 +58,11 @@ fn press(event: &KeyboardEvent) -> Option<()> {
     };
     event.prevent_default();
     let control: HtmlElement = control.dyn_into().ok()?;
-    if is_field(&control) { control.focus().ok() } else { Some(control.click()) }
+    if is_field(&control) {
+        return control.focus().ok();
+    }
+    control.click();
+    Some(())
 }
 
 fn is_field(element: &Element) -> bool {

@@ -156,7 +156,7 @@ pub fn on_change(reload: impl Fn() + Copy + 'static) {
     };
     Effect::new(move || {
         live.users.update_value(|users| *users += 1);
-        on_cleanup(move || drop(live.users.try_update_value(|users| *users -= 1)));
+        on_cleanup(move || _ = live.users.try_update_value(|users| *users -= 1));
     });
     Effect::watch(move || live.changes.track(), move |_, _, _| reload_if_seen(), false);
     listen(leptos::ev::visibilitychange, move |_| reload_if_seen());
