@@ -10,7 +10,7 @@ pub struct Draft {
     pub kind: CallKind,
     pub original: String,
     pub text: String,
-    /// Empty while the text is not a JSON object.
+    /// Empty unless the text is a JSON object that a form can give back unchanged.
     pub fields: Vec<Field>,
     schema: Node,
 }
@@ -54,7 +54,9 @@ impl Draft {
 
     pub fn set_text(&mut self, text: String) {
         self.fields.clear();
-        if let (false, Ok(Node::Object(given))) = (self.kind.is_free_text(), Node::parse(&text)) {
+        let value =
+            Node::parse(&text).ok().filter(|value| !self.kind.is_free_text() && is_lossless(value));
+        if let Some(Node::Object(given)) = value {
             let declared = match get(&self.schema, "properties") {
                 Some(Node::Object(declared)) => &declared[..],
                 _ => &[],
@@ -72,7 +74,7 @@ impl Draft {
             );
             self.fields.extend(left_out.map(|(key, schema)| Field::new(key, None, schema)));
         }
-        self.text = text;
+        self.text = with_line_ends_of(&self.original, &text);
     }
 
     pub fn set_field(&mut self, place: usize, typed: String) {
@@ -123,7 +125,10 @@ impl Field {
 
     fn read(&mut self, typed: String) {
         let read = match (&self.control, Node::parse(&typed)) {
-            (Control::Text, _) => Ok(Some(Node::String(typed.clone()))),
+            (Control::Text, _) => {
+                let earlier = if let Some(Node::String(text)) = &self.value { text } else { "" };
+                Ok(Some(Node::String(with_line_ends_of(earlier, &typed))))
+            }
             _ if typed.trim().is_empty() => Ok(None),
             (Control::Number, Ok(number @ Node::Number(_))) => Ok(Some(number)),
             (Control::Number, _) => Err("must be a number, such as 1250 or 12.5"),
@@ -132,6 +137,17 @@ impl Field {
         self.typed = typed;
         self.problem = read.map(|value| self.value = value).err();
     }
+}
+
+/// Half of a surrogate pair is read as the replacement character.
+fn is_lossless(value: &Node) -> bool {
+    !value.to_string().contains(char::REPLACEMENT_CHARACTER)
+}
+
+/// A text area reports every line end as LF.
+fn with_line_ends_of(earlier: &str, typed: &str) -> String {
+    let has_crlf = earlier.contains("\r\n") && !earlier.replace("\r\n", "").contains('\n');
+    if has_crlf && !typed.contains('\r') { typed.replace('\n', "\r\n") } else { typed.into() }
 }
 
 fn get<'a>(object: &'a Node, key: &str) -> Option<&'a Node> {

@@ -19,6 +19,8 @@ pub enum Refusal {
     NotFound,
     #[error("Your decision was not recorded: this call had already been settled or had changed.")]
     Conflict,
+    #[error("You had just decided this call. Undo that first.")]
+    DecisionWaiting,
     #[error("Nothing was changed: the run had already moved on.")]
     MovedOn,
     #[error("Tick at least one call.")]
@@ -68,6 +70,7 @@ impl From<kessai_engine::Error> for Refusal {
             Error::Forbidden(_) => Self::Forbidden,
             Error::NotFound(_) => Self::NotFound,
             Error::Conflict(Conflict::AlreadySettled(_) | Conflict::StaleDigest) => Self::Conflict,
+            Error::Conflict(Conflict::DecisionWaiting) => Self::DecisionWaiting,
             Error::Conflict(_) => Self::MovedOn,
             Error::Throttled { .. } => Self::Throttled,
             Error::Invalid { field, .. } => match field.as_str() {

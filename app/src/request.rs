@@ -102,7 +102,7 @@ impl Request {
             Refusal::Throttled => StatusCode::TOO_MANY_REQUESTS,
             Refusal::Forbidden => StatusCode::FORBIDDEN,
             Refusal::NotFound => StatusCode::NOT_FOUND,
-            Refusal::Conflict | Refusal::MovedOn => StatusCode::CONFLICT,
+            Refusal::Conflict | Refusal::DecisionWaiting | Refusal::MovedOn => StatusCode::CONFLICT,
             Refusal::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             Refusal::BadEmail
             | Refusal::Empty

@@ -11,6 +11,7 @@ pub fn decision_bar(
     is_own_request: bool,
     action: ServerAction<Decide>,
     editor: Editor,
+    in_url: Memo<String>,
 ) -> AnyView {
     let preferences: Preferences = expect_context();
     let prompt = match review.kind {
@@ -22,12 +23,14 @@ pub fn decision_bar(
     let (is_sound, may_edit) =
         (review.problem.is_none(), !is_own_request && review.kind != CallKind::HostedMcp);
     let may_approve = move || !is_own_request && editor.is_valid().unwrap_or(is_sound);
-    let is_busy = move || action.pending().get();
     let form = move |review: Review| {
         let (id, digest) = (review.id.to_string(), review.digest.clone());
+        let shown = StoredValue::new(id.clone());
+        // A review stays on screen until the next one has loaded, and must not be acted on then.
+        let is_busy = move || action.pending().get() || *shown.read_value() != in_url.get();
         let edit = may_edit.then(|| {
             view! {
-                <button type="button" class="button needs-scripts" data-key="e" on:click=move |_| editor.toggle(&review)>
+                <button type="button" class="button needs-scripts" data-key="e" disabled=is_busy on:click=move |_| editor.toggle(&review)>
                     {move || if editor.is_open() { "Discard edit" } else { "Edit" }}
                 </button>
             }

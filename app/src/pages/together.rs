@@ -47,14 +47,14 @@ fn page(Calls { viewer, reviews }: Calls, action: ServerAction<DecideTogether>) 
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for (review, is_flagged) in reviews {
         groups
-            .entry((review.tool.clone(), review.workflow.clone()))
+            .entry((review.tool.clone(), origin(&review)))
             .or_default()
             .push((review, is_flagged));
     }
     let may_decide = viewer.may(Permission::Decide);
     let groups = groups
         .into_iter()
-        .map(|((tool, workflow), calls)| group(&tool, &workflow, &calls, may_decide))
+        .map(|((tool, origin), calls)| group(&tool, &origin, &calls, may_decide))
         .collect_view();
     let failures = move || {
         let failures = action.value().get()?.ok().filter(|failures| !failures.is_empty())?;
@@ -91,7 +91,22 @@ fn page(Calls { viewer, reviews }: Calls, action: ServerAction<DecideTogether>) 
     .into_any()
 }
 
-fn group(tool: &str, workflow: &str, calls: &[(Review, bool)], may_decide: bool) -> AnyView {
+/// A name can mean another tool on another server, or to another agent.
+fn origin(review: &Review) -> [Option<String>; 4] {
+    [
+        Some(review.kind.as_str().replace('_', " ")),
+        review.mcp_server.as_ref().map(|server| format!("MCP server {server}")),
+        review.agent.clone(),
+        Some(review.workflow.clone()),
+    ]
+}
+
+fn group(
+    tool: &str,
+    origin: &[Option<String>],
+    calls: &[(Review, bool)],
+    may_decide: bool,
+) -> AnyView {
     let fields = |review: &Review| match value_of(review.kind, &review.arguments) {
         Node::Object(fields) if review.problem.is_none() => fields,
         whole => vec![("(all)".into(), whole)],
@@ -112,7 +127,7 @@ fn group(tool: &str, workflow: &str, calls: &[(Review, bool)], may_decide: bool)
     });
     view! {
         <section class="card">
-            <header><h2 class="tool">{agent_text(tool)}</h2><span class="aside">{agent_text(workflow)}</span></header>
+            <header><h2 class="tool">{agent_text(tool)}</h2><span class="aside">{agent_text(&origin.iter().flatten().cloned().collect::<Vec<_>>().join(" · "))}</span></header>
             {shared}
             {rows}
         </section>

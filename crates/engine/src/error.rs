@@ -37,6 +37,8 @@ pub enum Conflict {
     AlreadySettled(ReviewStatus),
     #[error("the digest is not that of this review; read the review again")]
     StaleDigest,
+    #[error("your own earlier decision on this review is about to take effect; undo it first")]
+    DecisionWaiting,
     #[error("the lease has lapsed or ended; stop working on its run")]
     LeaseLost,
     #[error("no checkpoint is taken while a call is started and not finished")]
@@ -53,6 +55,7 @@ impl Conflict {
         match self {
             Self::AlreadySettled(_) => "already_settled",
             Self::StaleDigest => "stale_digest",
+            Self::DecisionWaiting => "decision_waiting",
             Self::LeaseLost => "lease_lost",
             Self::ExecutionOpen => "execution_open",
             Self::WrongExecution(_) => "wrong_execution",

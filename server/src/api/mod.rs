@@ -22,7 +22,7 @@ pub use problem::Problem;
     info(title = "Kessai", description = "Park agent runs, decide their calls, and resume them."),
     servers((url = "/api/v1")),
     security(("token" = [])),
-    components(schemas(Problem)),
+    components(schemas(Problem, kessai_model::ReviewOrder)),
 )]
 struct Description;
 

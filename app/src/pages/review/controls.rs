@@ -20,6 +20,8 @@ type Data = Resource<Result<Desk, Refusal>>;
 
 #[derive(Clone, Copy)]
 pub struct Controls {
+    /// Of the review in the URL, which may still be loading.
+    pub id: Memo<String>,
     pub decide: ServerAction<Decide>,
     pub undo: ServerAction<Undo>,
     pub editor: Editor,
@@ -31,6 +33,7 @@ impl Controls {
         let reload = move || data.refetch();
         on_change(reload);
         let controls = Self {
+            id,
             decide: ServerAction::new(),
             undo: reloading(reload),
             editor: Editor::new(),
@@ -82,7 +85,7 @@ impl Controls {
                     None => data.refetch(),
                 }
             }
-            (Some(Ok(_) | Err(Refusal::Conflict)), _) => data.refetch(),
+            (Some(Ok(_) | Err(Refusal::Conflict | Refusal::DecisionWaiting)), _) => data.refetch(),
             // After any other failure the page stays as it is, and so does what was typed.
             _ => {}
         };

@@ -225,7 +225,7 @@ fn footer(Desk { queue, review, is_own_request, .. }: &Desk, controls: Controls)
     }
     view! {
         {is_own_request.then(|| note("You requested this call, so someone else must approve it."))}
-        {decision_bar(review, *is_own_request, controls.decide, controls.editor)}
+        {decision_bar(review, *is_own_request, controls.decide, controls.editor, controls.id)}
     }
     .into_any()
 }

@@ -81,9 +81,7 @@ pub(super) async fn admit(
     }
     if review.status != ReviewStatus::Pending {
         return Ok(Admission::Closed(match &review.decision {
-            Some(earlier) if *earlier == (Decision { at: earlier.at, ..decision.clone() }) => {
-                Ok(review)
-            }
+            Some(earlier) if repeats(decision, earlier) => Ok(review),
             _ => Err(Conflict::AlreadySettled(review.status).into()),
         }));
     }
@@ -99,6 +97,19 @@ pub(super) async fn admit(
     if actor.is(requested_by.as_deref()) {
         return Err(Error::Forbidden("nobody approves a call that they requested".into()));
     }
+    // A stray key or a bulk approval must not replace one's own rejection or edit.
+    let staged = sql!(
+        "SELECT decision FROM staged_decisions WHERE review_id = $1 AND email = $2",
+        id,
+        actor.name()
+    );
+    if staged
+        .optional::<(Doc<Decision>,)>(&mut *tx)
+        .await?
+        .is_some_and(|(Doc(staged),)| !repeats(decision, &staged))
+    {
+        return Err(Conflict::DecisionWaiting.into());
+    }
     match (&decision.arguments, &review.problem) {
         (Some(edit), _) => refuse_twin(tx, &review, edit).await?,
         (None, Some(problem)) => {
@@ -108,6 +119,10 @@ pub(super) async fn admit(
         (None, None) => {}
     }
     Ok(Admission::Open(review, ReviewStatus::Approved))
+}
+
+fn repeats(decision: &Decision, earlier: &Decision) -> bool {
+    *earlier == Decision { at: earlier.at, ..decision.clone() }
 }
 
 pub(super) async fn apply(

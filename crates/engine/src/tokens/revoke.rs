@@ -25,21 +25,19 @@ impl Engine {
     }
 }
 
+/// In one project, or in all.
 pub async fn revoke_tokens_of(
     tx: &mut Tx,
     actor: &Actor,
     user: &UserId,
-    project: &str,
+    project: Option<&str>,
 ) -> Result<()> {
-    let tokens: Vec<(TokenId,)> = sql!(
-        "SELECT id FROM tokens WHERE user_id = $1 AND project = $2 AND revoked_at IS NULL",
-        user,
-        project
-    )
-    .all(&mut *tx)
-    .await?;
-    for (id,) in tokens {
-        revoke(tx, actor, &id, project).await?;
+    let find =
+        sql!("SELECT id, project FROM tokens WHERE user_id = $1 AND revoked_at IS NULL", user);
+    for (id, of) in find.all::<(TokenId, String)>(&mut *tx).await? {
+        if project.is_none_or(|project| project == of) {
+            revoke(tx, actor, &id, &of).await?;
+        }
     }
     Ok(())
 }

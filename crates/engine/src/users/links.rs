@@ -12,6 +12,7 @@ use super::password::replace_password;
 use super::{Password, find_user, normal_email};
 use crate::crypto::{new_secret, sha256};
 use crate::db::{On, Tx, sql};
+use crate::tokens::revoke_tokens_of;
 use crate::{Actor, DEFAULT_PROJECT, Engine, Error, Result};
 
 const LIFETIME: Duration = Duration::from_secs(24 * 60 * 60);
@@ -114,10 +115,22 @@ impl Engine {
         sql!("DELETE FROM links WHERE hash = $1", sha256(secret)).execute(&mut tx).await?;
         let id = match (find_user(&mut tx, &email).await?, hash, link.role) {
             (Some(id), hash, role) if link.purpose != LinkPurpose::Setup => {
+                let projects: Vec<(String,)> =
+                    sql!("SELECT project FROM memberships WHERE user_id = $1", &id)
+                        .all(&mut tx)
+                        .await?;
                 if let Some(hash) = hash {
+                    // They may have joined a project while the password was being hashed.
+                    if link.purpose == LinkPurpose::Invitation && !projects.is_empty() {
+                        return Err(SPENT);
+                    }
                     replace_password(&mut tx, &person, &id, hash).await?;
+                    revoke_tokens_of(&mut tx, &person, &id, None).await?;
                 }
-                if let Some(role) = role {
+                // A member keeps their role: changing it has rules of its own.
+                if let Some(role) =
+                    role.filter(|_| projects.iter().all(|(of,)| *of != link.project))
+                {
                     grant_role(&mut tx, &person, &id, &email, &link.project, role).await?;
                 }
                 id

@@ -40,7 +40,7 @@ impl Engine {
         tx.commit().await
     }
 
-    /// Takes away a person's role and tokens in a project.
+    /// Takes away a person's role, tokens and unused links in a project.
     pub async fn remove_member(&self, actor: &Actor, email: &str, project: &str) -> Result<()> {
         actor.check(Permission::Manage, project, "project")?;
         let email = normal_email(email)?;
@@ -53,7 +53,10 @@ impl Engine {
             return Err(Error::NotFound("member"));
         }
         tx.audit(actor, Some(project), "role.removed", &id, json!({ "email": email }));
-        revoke_tokens_of(&mut tx, actor, &id, project).await?;
+        revoke_tokens_of(&mut tx, actor, &id, Some(project)).await?;
+        sql!("DELETE FROM links WHERE email = $1 AND project = $2", &email, project)
+            .execute(&mut tx)
+            .await?;
         tx.commit().await
     }
 }

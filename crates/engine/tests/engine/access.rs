@@ -133,8 +133,10 @@ on_both_databases! {
     async fn only_an_admin_of_all_of_a_persons_projects_can_reset_their_password(desk) {
         let (engine, admin) = (&desk.engine, &person(&desk.engine, "admin@example.com", "default", Role::Admin).await);
         let link = engine.new_reset_link(admin, EMAIL, "default").await.unwrap();
+        engine.create_token(&desk.reviewer, "default", TokenHolder::User(EMAIL)).await.unwrap();
         engine.follow_link(&link, "", "a brand new password".to_owned().into(), HERE).await.unwrap();
         sign_in(desk, EMAIL, "a brand new password", 1).await.unwrap();
+        assert!(engine.tokens(&desk.reviewer, "default").await.unwrap().is_empty());
 
         let earlier = engine.new_reset_link(admin, EMAIL, "default").await.unwrap();
         engine.set_role(&Actor::operator(), EMAIL, "other", Role::Lead).await.unwrap();
@@ -147,6 +149,9 @@ on_both_databases! {
         assert!(matches!(engine.set_role(admin, EMAIL, "other", Role::Lead).await, Err(Error::NotFound(_))));
         invalid(engine.set_role(admin, admin.name(), "other", Role::Lead).await);
         invalid(engine.remove_member(admin, admin.name(), "other").await);
+        let demotion = engine.invite(admin, admin.name(), "other", Role::Lead).await.unwrap();
+        let id = engine.follow_link(&demotion, "", PASSWORD.to_owned().into(), HERE).await.unwrap();
+        assert_eq!(engine.actor_for_user(&id).await.unwrap().memberships()[0].role, Role::Admin);
     }
 
     async fn a_person_manages_their_own_tokens_sign_ins_and_password(desk) {

@@ -51,6 +51,16 @@ on_both_databases! {
         assert_eq!(desk.audit().await.iter().filter(|entry| entry.action == "decision.dropped").count(), 2);
     }
 
+    async fn an_approval_never_replaces_ones_own_staged_rejection(desk) {
+        let review = desk.park(json!({})).await.reviews.remove(0);
+        let decision = |verdict| request(json!({ "verdict": verdict, "digest": review.digest }));
+        desk.engine.stage(&desk.reviewer, &review.id, decision("reject")).await.unwrap();
+        conflict(desk.engine.stage(&desk.reviewer, &review.id, decision("approve")).await);
+        conflict(desk.engine.decide(&desk.reviewer, &review.id, decision("approve")).await);
+        desk.pass(UNDO_WINDOW).await;
+        assert_eq!(status(desk, &review).await, ReviewStatus::Rejected);
+    }
+
     async fn close_to_the_deadline_a_decision_does_not_wait(desk) {
         let review = desk.park(json!({})).await.reviews.remove(0);
         desk.config.clock.advance(DAY - 2 * UNDO_WINDOW);
