@@ -39,7 +39,7 @@ export class Desk {
     this.message = page.getByRole("textbox", { name: "Message" });
     this.approve = this.button("Approve");
     this.reject = this.button("Reject");
-    this.decision = page.getByRole("region", { name: "Decision" });
+    this.decision = page.getByRole("region", { name: "Decision", exact: true });
     this.finalOutput = page.getByRole("region", { name: "Final output" });
     this.standing = page.getByRole("main").getByRole("status");
     this.transcript = page.getByRole("region", { name: "Transcript" });
@@ -69,6 +69,11 @@ export class Desk {
   /** The value beside `name` in a card's table of fields. Strings are shown in quotes. */
   field(card: Locator, name: string): Locator {
     return card.getByRole("rowheader", { name, exact: true }).locator("+ td");
+  }
+
+  /** The two values beside `name` in a comparison: the baseline's, then the call's. */
+  compared(card: Locator, name: string): Locator {
+    return card.getByRole("rowheader", { name, exact: true }).locator("~ td");
   }
 
   /** Loads a page from the server, and waits until the wasm has taken it over. */
@@ -116,6 +121,14 @@ export class Desk {
     await this.page.locator("summary", { hasText: email }).click();
     await this.button("Sign out").click();
     await expect(this.heading).toHaveText("Sign in");
+  }
+
+  /**
+   * Stalls what pages ask for unprompted, as a bad network would. They then go stale, and every
+   * request that meets a stopped server or an ended session is one that the test caused.
+   */
+  async holdLiveUpdates(): Promise<void> {
+    await this.page.route(/\/ui\/(events|viewing)$/, () => undefined);
   }
 
   /** Keeps the wasm from arriving until the returned function is called. */

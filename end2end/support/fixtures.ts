@@ -16,6 +16,8 @@ import { Workflows } from "./workflows.ts";
 interface Fixtures {
   /** An option: how `kessai` is started. */
   subcommand: "serve" | "demo";
+  /** An option: whether a decision waits for five seconds, as it does unless a reviewer opts out. */
+  undo: boolean;
   /** This test's own server, on an empty folder. Its audit log must end up intact and not empty. */
   kessai: Server;
   /** Fails the test on any error in the browser that it has not declared. */
@@ -41,6 +43,7 @@ interface Fixtures {
 
 export const test = base.extend<Fixtures>({
   subcommand: ["serve", { option: true }],
+  undo: [true, { option: true }],
 
   kessai: async ({ subcommand }, use, testInfo) => {
     const data = await mkdtemp(join(tmpdir(), "kessai-end2end-"));
@@ -57,6 +60,11 @@ export const test = base.extend<Fixtures>({
   },
 
   baseURL: ({ kessai }, use) => use(kessai.url),
+
+  storageState: ({ kessai, undo }, use) => {
+    const localStorage = [{ name: "kessai.undo", value: "off" }];
+    return use(undo ? undefined : { cookies: [], origins: [{ origin: kessai.url, localStorage }] });
+  },
 
   browserErrors: [
     async ({ context }, use) => {

@@ -5,6 +5,8 @@ import { type Desk, reviewPath, runPath } from "../support/desk.ts";
 import { expect, test } from "../support/fixtures.ts";
 import { rewrittenState } from "../support/states.ts";
 
+test.use({ undo: false });
+
 const MARKUP = `"'></textarea></script><img src=x onerror=alert(1)>&lt;<!--<script>`;
 const JAPANESE = "佐藤\u3000様 葛\u{E0100}飾 🙇\u200D♀\uFE0F 👩🏽\u200D💻";
 const SAMPLES = [

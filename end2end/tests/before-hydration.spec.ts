@@ -58,6 +58,8 @@ for (const javaScriptEnabled of [false, true]) {
 }
 
 test.describe("when the wasm arrives late", () => {
+  test.use({ undo: false });
+
   test("credentials that were already typed are kept", async ({
     page,
     signedOut: desk,

@@ -1,6 +1,8 @@
 import { reviewPath } from "../support/desk.ts";
 import { expect, test } from "../support/fixtures.ts";
 
+test.use({ undo: false });
+
 test("an auditor reads a call, but has no form to decide it", async ({
   kessai,
   page,
@@ -35,6 +37,7 @@ test("a call that was settled elsewhere reports the conflict, and who decided", 
 }) => {
   const review = await agent.parkCall();
   await agent.parkCall({ tool: "send_email" });
+  await desk.holdLiveUpdates();
   await desk.open(reviewPath(review));
   await colleague.decide(review, "reject", "Already refunded.");
 
@@ -80,7 +83,9 @@ test.describe("a typed message", () => {
     await expect(desk.heading).toHaveText(email.tool);
     await expect(desk.message).toHaveValue("");
     await desk.approve.click();
-    await expect(desk.decision).toContainText("Approved by");
+    await expect(desk.heading).toHaveText(refund.tool);
+    await expect(desk.message).toHaveValue("");
+    expect((await agent.review(email)).status).toBe("approved");
     expect((await agent.review(email)).decision).not.toHaveProperty("message");
     expect((await agent.review(refund)).status).toBe("pending");
   });
@@ -91,6 +96,7 @@ test.describe("a typed message", () => {
     agent,
     browserErrors,
   }) => {
+    await desk.holdLiveUpdates();
     await desk.open(reviewPath(await agent.parkCall()));
     await desk.message.fill("Ask for a photo first.");
     await kessai.kill();

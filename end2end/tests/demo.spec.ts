@@ -65,7 +65,7 @@ test("the demo refuses a real data folder, and leaves it as it was", async ({ ke
 });
 
 test.describe("in the demo", () => {
-  test.use({ subcommand: "demo" });
+  test.use({ subcommand: "demo", undo: false });
 
   test("the printed login opens the queue, which says that the model is scripted", async ({
     kessai,
@@ -80,7 +80,7 @@ test.describe("in the demo", () => {
 
   test("there is a run of each of the seven kinds", async ({ demo, signedOut: desk }) => {
     const open = (tool: string) => desk.open(reviewPath(demo.firstCall(tool)));
-    const [record, history] = [desk.card("The record as it stands"), desk.card("Run so far")];
+    const history = desk.card("Run so far");
 
     await open("cancel_order");
     await expect(desk.queueRows).toHaveCount(GATED.length);
@@ -96,8 +96,7 @@ test.describe("in the demo", () => {
     await expect(desk.field(desk.arguments, "body")).toContainText("佐藤 花子 様");
 
     await open("update_customer");
-    await expect(desk.field(record, "address")).toContainText("Tokyo");
-    await expect(desk.field(desk.arguments, "address")).toContainText("Osaka");
+    await expect(desk.compared(desk.arguments, "address")).toHaveText([/Tokyo/, /Osaka/]);
 
     await open("apply_patch");
     await expect(desk.arguments).toContainText("+You can return any item within 30 days");
@@ -160,9 +159,14 @@ test.describe("in the demo", () => {
     await kessai.restart();
     expect(await demo.api.request("/runs")).toMatchObject({ runs: demo.runs });
 
-    await desk.open(reviewPath(demo.firstCall("cancel_order")));
+    const review = demo.firstCall("cancel_order");
+    await desk.open(reviewPath(review));
     await desk.submitCredentials(await printedLogin(kessai));
+    await expect(desk.heading).toHaveText(review.tool);
+    await desk.hydrated();
     await desk.approve.click();
+    await expect(desk.heading).not.toHaveText(review.tool);
+    await desk.open(reviewPath(review));
     await expect(desk.decision).toContainText("Approved by lead@example.com");
     await desk.link("Open run").click();
     await expect(desk.finalOutput).toContainText("Order 123 is cancelled");

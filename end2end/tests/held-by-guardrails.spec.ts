@@ -2,6 +2,8 @@ import type { Api, Run } from "../support/api.ts";
 import { type Desk, reviewPath } from "../support/desk.ts";
 import { expect, test } from "../support/fixtures.ts";
 
+test.use({ undo: false });
+
 const HELD = "Tell the lawyer about it.";
 
 test.beforeEach(({ workflows, shop }) =>

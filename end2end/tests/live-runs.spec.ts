@@ -62,7 +62,7 @@ test("a run's page carries on through a restart of the server", async ({
   const run = await agent.createRun({ input: "Refund my kettle." });
   await model.call("refund", { amount: 40 });
   const review = await agent.pending(run);
-  const following = desk.page.waitForResponse("**/events");
+  const following = desk.page.waitForResponse("**/runs/*/events");
   await desk.open(`/runs/${run.id}`);
   await following;
 

@@ -3,7 +3,7 @@ import type { Page } from "@playwright/test";
 import { reviewPath, runPath } from "../support/desk.ts";
 import { expect, test } from "../support/fixtures.ts";
 
-test.use({ viewport: { width: 390, height: 844 }, hasTouch: true });
+test.use({ viewport: { width: 390, height: 844 }, hasTouch: true, undo: false });
 
 const LONG = "unbroken".repeat(20);
 

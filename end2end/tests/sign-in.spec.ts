@@ -43,6 +43,7 @@ test("signing out ends the session on the server, not only in the browser", asyn
   desk,
   reviewer,
 }) => {
+  await desk.holdLiveUpdates();
   await desk.open("/runs");
   const cookies = await context.cookies();
   await desk.signOut(reviewer);
@@ -55,6 +56,8 @@ test("signing out ends the session on the server, not only in the browser", asyn
 });
 
 test.describe("a revoked session", () => {
+  test.beforeEach(({ desk }) => desk.holdLiveUpdates());
+
   test("cannot decide from a page that is still open", async ({
     kessai,
     desk,

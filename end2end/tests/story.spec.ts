@@ -2,6 +2,9 @@ import type { Desk } from "../support/desk.ts";
 import type { Example } from "../support/example.ts";
 import { expect, test } from "../support/fixtures.ts";
 
+test.use({ undo: false });
+test.beforeEach(({ signedOut }) => signedOut.holdLiveUpdates());
+
 const TOOL_RAN = /^refund ran.*/gm;
 
 /** Runs the example app until it exits, and gives the URL of the review that it parked. */
