@@ -1,7 +1,7 @@
 use kessai_model::{CallKind, Review, ReviewId, Verdict};
 use leptos::prelude::*;
 
-use super::Editor;
+use super::{Editor, kept};
 use crate::browser::Preferences;
 use crate::error::Refusal;
 
@@ -23,39 +23,35 @@ pub fn decision_bar(
     let (is_sound, may_edit) =
         (review.problem.is_none(), !is_own_request && review.kind != CallKind::HostedMcp);
     let may_approve = move || !is_own_request && editor.is_valid().unwrap_or(is_sound);
-    let form = move |review: Review| {
-        let (id, digest) = (review.id.to_string(), review.digest.clone());
-        let shown = StoredValue::new(id.clone());
-        // A review stays on screen until the next one has loaded, and must not be acted on then.
-        let is_busy = move || action.pending().get() || *shown.read_value() != in_url.get();
-        let edit = may_edit.then(|| {
-            view! {
-                <button type="button" class="button needs-scripts" data-key="e" disabled=is_busy on:click=move |_| editor.toggle(&review)>
-                    {move || if editor.is_open() { "Discard edit" } else { "Edit" }}
-                </button>
-            }
-        });
+    let (id, digest) = (review.id.to_string(), review.digest.clone());
+    let shown = id.clone();
+    // A review stays on screen until the next one has loaded, and must not be acted on then.
+    let is_busy = move || action.pending().get() || shown != in_url.get();
+    let edit = may_edit.then(|| {
+        let review = review.clone();
         view! {
-            <ActionForm action attr:class="decision-bar">
-                <input type="hidden" name="id" value=id />
-                <input type="hidden" name="digest" value=digest />
-                <input type="hidden" name="undoable" value=move || preferences.undo.is_on().to_string() />
-                {move || editor.text().map(|text| view! { <input type="hidden" name="edit" value=as_field(&text) /> })}
-                // Not an <input>, in which Enter would press the first button.
-                <textarea name="message" rows="1" maxlength="10000" placeholder=prompt aria-label="Message" data-key="m"></textarea>
-                <button class="button danger" name="verdict" value="reject" data-key="r" disabled=is_busy>"Reject"</button>
-                {edit}
-                <button class="button approve" name="verdict" value="approve" data-key="a" disabled=move || !may_approve() || is_busy()>
-                    {move || if editor.is_open() { "Approve edit" } else { "Approve" }}
-                </button>
-            </ActionForm>
+            <button type="button" class="button needs-scripts" data-key="e" disabled=is_busy.clone() on:click=move |_| editor.toggle(&review)>
+                {move || if editor.is_open() { "Discard edit" } else { "Edit" }}
+            </button>
         }
-        .into_any()
+    });
+    let form = view! {
+        <ActionForm action attr:class="decision-bar">
+            <input type="hidden" name="id" value=id />
+            <input type="hidden" name="digest" value=digest />
+            <input type="hidden" name="undoable" value=move || preferences.undo.is_on().to_string() />
+            {move || editor.text().map(|text| view! { <input type="hidden" name="edit" value=as_field(&text) /> })}
+            // Not an <input>, in which Enter would press the first button.
+            <textarea name="message" rows="1" maxlength="10000" placeholder=prompt aria-label="Message" data-key="m"></textarea>
+            <button class="button danger" name="verdict" value="reject" data-key="r" disabled=is_busy.clone()>"Reject"</button>
+            {edit}
+            <button class="button approve" name="verdict" value="approve" data-key="a" disabled=move || !may_approve() || is_busy()>
+                {move || if editor.is_open() { "Approve edit" } else { "Approve" }}
+            </button>
+        </ActionForm>
     };
-    // Keyed, so that a typed message survives a live update and is never sent with the next call.
-    let review = review.clone();
-    view! { <For each=move || [review.clone()] key=|review| review.id.clone() children=form /> }
-        .into_any()
+    // A typed message survives a live update, and is never sent with the next call.
+    kept([(review.id.clone(), form.into_any())])
 }
 
 /// As a JSON string, since a form would change the line breaks of plain text.

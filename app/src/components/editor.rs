@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
 use leptos::task::spawn_local;
 
-use super::{Comparison, agent_text};
+use super::{Comparison, agent_text, kept};
 use crate::baseline::value_of;
 use crate::draft::{Control, Draft, Field};
 use crate::error::Refusal;
@@ -125,7 +125,7 @@ impl Editor {
                 </section>
             })
         };
-        card.into_any()
+        kept([((), card.into_any())])
     }
 
     fn field(self, place: usize, field: Field) -> AnyView {

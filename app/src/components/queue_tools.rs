@@ -6,7 +6,7 @@ use kessai_model::{ReviewId, ReviewStatus, ReviewSummary};
 use leptos::prelude::*;
 use leptos_router::components::Form;
 
-use super::{agent_text, chip};
+use super::{agent_text, chip, kept};
 use crate::browser::Rows;
 use crate::links::{self, Filter};
 
@@ -24,11 +24,10 @@ pub fn queue_tools(filter: &Filter, reviews: &[ReviewSummary]) -> AnyView {
     let suggestions = [("workflows", workflows), ("tools", tools)].map(|(id, names)| {
         view! { <datalist id=id>{names.into_iter().map(|name| view! { <option value=name></option> }).collect_view()}</datalist> }
     });
-    // Keyed, so that it follows the URL but keeps what is being typed through a live update.
-    let filter = filter.clone();
+
     view! {
         <div class="queue-tools">
-            <For each=move || [filter.clone()] key=Clone::clone children=search_form />
+            {kept([(filter.clone(), search_form(filter.clone()))])}
             <div class="chips">{statuses}</div>
             {suggestions}
         </div>
@@ -48,7 +47,7 @@ fn search_form(filter: Filter) -> AnyView {
         ..Filter::default()
     }
     .at("/");
-    let kept = [("project", filter.project), ("status", filter.status)].map(|(name, value)| {
+    let hidden = [("project", filter.project), ("status", filter.status)].map(|(name, value)| {
         (!value.is_empty()).then(|| view! { <input type="hidden" name=name value=value /> })
     });
     let check = |name: &'static str, value: &'static str, current: &str, label: &'static str| {
@@ -61,7 +60,7 @@ fn search_form(filter: Filter) -> AnyView {
     ];
     view! {
         <Form action="/">
-            {kept}
+            {hidden}
             <input type="search" name="q" value=filter.q maxlength="80" placeholder=LABEL aria-label=LABEL data-key="/" />
             <details class="filters">
                 <summary>{if in_use == 0 { "Filters".to_owned() } else { format!("Filters: {in_use}") }}</summary>

@@ -58,7 +58,7 @@ impl Recovery {
             {form_refusal(self.resolve)}
             {form_refusal(self.retry)}
             {form_refusal(self.cancel)}
-            <For each=move || unknown.clone() key=Clone::clone children=move |(id, tool, text)| self.resolve_form(id, tool, text) />
+            {super::kept(unknown.into_iter().map(|(id, tool, text)| (id.clone(), self.resolve_form(id, tool, text))))}
             <div class="controls">{retry}{cancel}</div>
         }
         .into_any()

@@ -2,7 +2,7 @@ use kessai_model::{Member, Role};
 use leptos::prelude::*;
 
 use super::secret;
-use crate::components::{Viewer, form_refusal, reloading};
+use crate::components::{Viewer, form_refusal, kept, reloading};
 use crate::error::Refusal;
 
 const ROLES: [Role; 4] = [Role::Reviewer, Role::Lead, Role::Auditor, Role::Admin];
@@ -35,6 +35,8 @@ impl Forms {
             }
             .into_any()
         };
+        let key = |member: &Member| (viewer.project.clone(), member.email.clone(), member.role);
+        let rows = kept(members.into_iter().map(|member| (key(&member), row(member))));
         let (project, heading) = (viewer.project.clone(), format!("Members of {}", viewer.project));
         let link = |token: String| {
             format!("{}/setup?token={token}", location().origin().unwrap_or_default())
@@ -43,7 +45,7 @@ impl Forms {
             <section class="card" aria-label="Members">
                 <header><h2>{heading}</h2></header>
                 {form_refusal(self.change)}
-                <For each=move || members.clone() key=|member| (member.email.clone(), member.role) children=row />
+                {rows}
                 {secret("Password reset link. Send it yourself; it works once, for a day.", move || self.change.value().get()?.ok()?.map(link))}
                 <ActionForm action=self.invite attr:class="row entry needs-scripts">
                     <input type="hidden" name="project" value=project />

@@ -11,7 +11,7 @@ use leptos_meta::Title;
 use serde::{Deserialize, Serialize};
 
 use crate::browser::{Preferences, on_change};
-use crate::components::{Frame, Section, Viewer, loaded};
+use crate::components::{Frame, Section, Viewer, kept, loaded};
 use crate::error::Refusal;
 use crate::links::Filter;
 
@@ -71,7 +71,7 @@ fn secret(label: &'static str, text: impl Fn() -> Option<String> + Send + 'stati
     let shown = move || {
         text().map(|text| view! { <label class="row secret">{label}<input readonly prop:value=text /></label> })
     };
-    shown.into_any()
+    kept([((), shown.into_any())])
 }
 
 #[server(prefix = "/ui", endpoint = "settings", input = GetUrl)]
