@@ -61,3 +61,17 @@ test("a reviewer is told if a colleague's decision overtook theirs", async ({
   await expect(desk.alert).toContainText("first was settled otherwise");
   expect(await statuses(agent, [first])).toEqual(["rejected"]);
 });
+
+test("a second key, pressed before the next call has loaded, changes nothing", async ({
+  page,
+  desk,
+  agent,
+}) => {
+  const reviews = await parkThree(agent);
+  await desk.open(reviewPath(reviews[0]));
+  await page.route("**/ui/review?*", () => undefined);
+  await page.keyboard.press("r");
+  await expect(desk.button("Undo")).toBeVisible();
+  await page.keyboard.press("a");
+  await expect.poll(() => statuses(agent, reviews)).toEqual(["rejected", "pending", "pending"]);
+});
